@@ -1,0 +1,17 @@
+/* For code that runs only in the command (profile/ and below), where lack of memory ends the run.
+ * The library must return -ENOMEM instead. */
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The value of an allocation, ARRAY_PUSH or map_put that succeeded. */
+#define MUST(...)                                      \
+    ({                                                 \
+        __auto_type must_value = (__VA_ARGS__);        \
+        if (!must_value) {                             \
+            fputs("nanolap: out of memory\n", stderr); \
+            exit(2);                                   \
+        }                                              \
+        must_value;                                    \
+    })

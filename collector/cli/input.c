@@ -1,0 +1,37 @@
+#include "cli/input.h"
+
+const struct option_spec query_option_specs[] = {
+    {"where", 0, "EXPR", "only transactions for which EXPR holds: 'total > 10us'"},
+    {"by", 0, "EXPR", "split into categories by the value of EXPR: 'tag(command)'"},
+    {"route", 0, "A,B,...", "only these points, of each transaction that has them in order"},
+    {"fold", 0, NULL, "count repeats of a stretch of points as one"},
+    {"begin", 0, "POINT", "make transactions that start at this point..."},
+    {"end", 0, "POINT", "...and end at this one"},
+    {"join-processes", 0, NULL, "match hand-offs between the processes of a trace"},
+    {0},
+};
+
+struct query_options input_options(const struct arguments *arguments)
+{
+    return (struct query_options){
+        .where = option_text(arguments, "where", NULL),
+        .by = option_text(arguments, "by", NULL),
+        .route = option_text(arguments, "route", NULL),
+        .begin = option_text(arguments, "begin", NULL),
+        .end = option_text(arguments, "end", NULL),
+        .fold = option_given(arguments, "fold"),
+        .join_processes = option_given(arguments, "join-processes"),
+    };
+}
+
+int input_read(struct query *query, char *const *paths, size_t count, bool quiet)
+{
+    struct error error;
+    for (size_t i = 0; i < count; i++) {
+        if (query_read(query, paths[i], &error) < 0)
+            return cli_fail("%s", error.text);
+        if (!quiet && catalog_damage(query->catalogs.items[query->catalogs.count - 1], &error))
+            cli_say("warning: %s %s", paths[i], error.text);
+    }
+    return EXIT_DONE;
+}

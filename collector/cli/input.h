@@ -1,0 +1,14 @@
+/* What all commands that read transactions share. */
+#pragma once
+
+#include "cli/command.h"
+#include "timeline/query.h"
+
+/* --where, --by, --route, --fold, --begin, --end, --join-processes */
+extern const struct option_spec query_option_specs[];
+
+struct query_options input_options(const struct arguments *arguments);
+
+/* Reads each trace into the query. Warns of damage unless `quiet` (a second pass), and shows
+ * progress on a terminal. Prints any error. Returns an exit status. */
+int input_read(struct query *query, char *const *paths, size_t count, bool quiet);

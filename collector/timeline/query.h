@@ -1,0 +1,47 @@
+/* The timelines that a command asked for, out of one or more traces or a live collector. */
+#pragma once
+
+#include "timeline/engine.h"
+#include "trace/reader.h"
+
+/* All zeros selects every transaction as it was recorded. */
+struct query_options {
+    const char *where, *by;  /* expressions */
+    const char *route;       /* "a,b,c": conflate to these points */
+    const char *begin, *end; /* make transactions out of these points */
+    bool fold;               /* repeats of a stretch of points count as one */
+    bool join_processes;
+    bool os; /* work out the OS columns */
+};
+
+/* `category` is a number in query.categories. Any value but 0 stops the query. */
+typedef int (*query_handler)(void *context, const struct timeline *timeline, uint32_t category);
+
+/* Set the first four as needed, and leave the rest zero. It must not move once in use. */
+struct query {
+    struct query_options options;
+    query_handler handler;
+    record_handler observer; /* if set, sees each record before the engine does */
+    void *context;           /* for both */
+
+    struct names names;      /* of points, in all the traces */
+    struct names categories; /* the values of `by`, as text; without it, all are in "" */
+    struct tally tally;
+    ARRAY(struct catalog *) catalogs; /* one for each trace, kept until query_free() */
+    uint64_t selected;                /* timelines given to the handler */
+
+    struct engine *engine;
+    struct trace_reader reader;
+    struct error *error;
+    struct slicer *slicer;
+};
+
+/* Reads one more trace. Ids carry on from the last. */
+int query_read(struct query *query, const char *path, struct error *error);
+
+/* The same in steps, for a live trace. `error` must last until query_close(). */
+int query_open(struct query *query, struct error *error);
+int query_feed(void *query, const uint8_t *bytes, size_t size); /* a trace_output */
+int query_close(struct query *query);
+
+void query_free(struct query *query);

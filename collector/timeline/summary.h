@@ -1,0 +1,49 @@
+/* Statistics by category, route and segment. */
+#pragma once
+
+#include "timeline/distribution.h"
+#include "timeline/timeline.h"
+
+enum {
+    SUMMARY_ROUTES_MAX = 1 << 15,   /* later routes merge into their category's (other) */
+    SUMMARY_SEGMENTS_MAX = 1 << 19, /* in all routes; likewise */
+};
+
+struct series {
+    struct distribution ns;
+    struct distribution *counters; /* COUNTERS: one for each of summary.counters, or NULL if none */
+};
+
+struct route {
+    uint32_t index; /* in the order first seen, to key other tables by */
+    uint32_t category;
+    uint32_t count;        /* of points; 0 for (other), which has only a total */
+    const uint16_t *names; /* in the catalogs' names */
+    struct series total;
+    struct series segments[]; /* count - 1: segments[i] runs from names[i] to names[i + 1] */
+};
+
+/* All zeros is an empty one. */
+struct summary {
+    ARRAY(struct route *) routes;    /* by count, largest first, after summary_finish() */
+    struct names counters;           /* of all the traces, matched by name */
+    struct series total;             /* of all routes; set by summary_finish() */
+    ARRAY(struct series) categories; /* each one's total, by its number; likewise */
+
+    struct map by_hash;
+    size_t segment_count;
+    const struct catalog *catalog; /* that `counter_of` is for */
+    uint8_t counter_of[COUNTERS_MAX];
+};
+
+/* The route of a timeline, made if new. NULL when memory is short. */
+struct route *summary_route(struct summary *summary, const struct timeline *timeline,
+                            uint32_t category);
+/* A query_handler. */
+int summary_add(void *summary, const struct timeline *timeline, uint32_t category);
+/* Orders the routes and works out the totals. More may be added, and this called again. */
+int summary_finish(struct summary *summary);
+void summary_free(struct summary *summary);
+
+/* NULL if no transaction of the series had this counter. */
+const struct distribution *series_counter(const struct series *series, uint32_t counter);

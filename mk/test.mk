@@ -1,0 +1,41 @@
+# tests/unit/ calls the code directly; tests/cli/ runs the built command on real programs.
+# Suites that need more packages or more time add their target to HEAVY_SUITES in a file of mk/.
+DATA ?=
+TEST_FLAGS ?=
+TEST_SOURCES := $(call sources,tests/support tests/unit tests/cli)
+TEST_ENV = NANOLAP_SOURCE=$(CURDIR) NANOLAP_BUILD=$(abspath $(BUILD)) \
+	NANOLAP_DATA=$(if $(DATA),$(abspath $(DATA))) NANOLAP_SANITIZE=$(SANITIZE)
+
+# Criterion's assertions are slow to optimise, and are not what is being measured.
+$(call objects,$(TEST_SOURCES)): FILE_FLAGS := -O0
+$(call objects,$(TEST_SOURCES)): WARNINGS := -Wall
+
+$(BUILD)/tests: $(call objects,$(TEST_SOURCES)) $(TOOL_OBJECTS)
+	@echo "  LD  $@"
+	@$(LINK) $^ -o $@ -lcriterion $(TOOL_LIBS)
+
+.PHONY: test check test-all test-sanitize lint format
+test:
+	@scripts/install-deps build test
+	@$(MAKE) check
+
+# The tests alone, with nothing installed. TEST_FLAGS="--filter 'engine/*'" picks some.
+check: all $(BUILD)/tests
+	$(TEST_ENV) $(BUILD)/tests --timeout 300 $(TEST_FLAGS)
+
+test-sanitize:
+	@$(MAKE) check BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g'
+HEAVY_SUITES += test-sanitize
+
+test-all:
+	@scripts/install-deps build test all
+	@set -e; for suite in $(HEAVY_SUITES); do echo "== $$suite"; $(MAKE) $$suite; done
+
+LINT_FILES ?= $(shell find probes runtime collector tests bench -name '*.[ch]' -o -name '*.cpp')
+format:
+	@clang-format -i $(LINT_FILES)
+
+lint: all
+	@clang-format --dry-run --Werror $(LINT_FILES)
+	@printf '%s\n' $(filter %.c,$(LINT_FILES)) | xargs -r -P $$(nproc) -n 4 sh -c \
+		'out=$$(clang-tidy --quiet "$$@" -- $(subst ','\'',$(BASE_FLAGS)) 2>&1) || { echo "$$out"; exit 1; }' tidy
