@@ -38,6 +38,16 @@ struct stats {
 
 void distribution_add_rare(struct distribution *distribution, double value);
 
+static inline void distribution_add_exact(struct distribution *distribution, double value)
+{
+    const double shifted = value - distribution->shift;
+    distribution->count++;
+    distribution->min = MIN(distribution->min, value);
+    distribution->max = MAX(distribution->max, value);
+    distribution->sum += shifted;
+    distribution->squares += shifted * shifted;
+}
+
 /* `value` must be finite. */
 static inline void distribution_add(struct distribution *distribution, double value)
 {
@@ -51,12 +61,7 @@ static inline void distribution_add(struct distribution *distribution, double va
             &histogram
                  ->counts[(histogram->directory[page] - 1) * PAGE_BUCKETS + bucket % PAGE_BUCKETS];
         if (LIKELY(*count != UINT8_MAX)) {
-            const double shifted = value - distribution->shift;
-            distribution->count++;
-            distribution->min = MIN(distribution->min, value);
-            distribution->max = MAX(distribution->max, value);
-            distribution->sum += shifted;
-            distribution->squares += shifted * shifted;
+            distribution_add_exact(distribution, value);
             ++*count;
             return;
         }

@@ -11,7 +11,8 @@ enum {
 
 struct series {
     struct distribution ns;
-    struct distribution *counters; /* COUNTERS: one for each of summary.counters, or NULL if none */
+    struct distribution *counters; /* by number in summary.counters: use series_counter() */
+    uint32_t counter_count;
 };
 
 struct route {

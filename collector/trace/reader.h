@@ -19,10 +19,14 @@ struct trace_reader {
 
 /* Takes any number of bytes. Damage is skipped and counted in the catalog. */
 int trace_feed(struct trace_reader *reader, const uint8_t *bytes, size_t size, struct error *error);
+/* Feeds it a whole file, or standard input if `path` is "-". */
+int trace_feed_file(struct trace_reader *reader, const char *path, struct error *error);
 /* Ends the input, and releases the reader. */
 int trace_reader_finish(struct trace_reader *reader, struct error *error);
+/* Releases it after a failure. */
+void trace_reader_free(struct trace_reader *reader);
 
-/* All of the above for a file, or for standard input if `path` is "-". Messages name the path. */
+/* All of the above for one file. Messages name the path. */
 int trace_read_file(const char *path, struct catalog *catalog, record_handler handler,
                     void *context, struct error *error);
 

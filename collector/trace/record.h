@@ -29,6 +29,8 @@ enum record_type {
 };
 
 enum { RECORD_NUMBERS_MAX = 8, RECORD_TEXTS_MAX = 4, RECORD_TEXT_BYTES_MAX = 4096 };
+/* Readers take ticks outside 0 to this for damage, so that no difference of two overflows. */
+#define TICKS_MAX ((INT64_C(1) << 62) - 1)
 #define TOGGLE_UNFINISHED INT64_MAX
 
 /* `process` and `thread` are serial numbers from 1, never reused, unlike pids and tids. */

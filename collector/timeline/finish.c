@@ -1,0 +1,109 @@
+#include <string.h>
+
+#include "timeline/state.h"
+
+/* How far a time from clock_gettime() may seem to lie after the probe that follows it. */
+static const double conversion_error_ns = 1000;
+
+int64_t arrival_ticks(const struct engine *engine, const struct point *begin)
+{
+    const struct catalog *catalog = engine->catalog;
+    const struct record *older = &engine->syncs[0], *newer = &engine->syncs[1];
+    const int64_t ticks = newer->type ? newer->sync.ticks : catalog->origin_ticks;
+    const int64_t realtime_ns = newer->type ? newer->sync.realtime_ns : catalog->origin_realtime_ns;
+    if (begin->data[0] <= 0 || realtime_ns <= 0)
+        return TICKS_MAX;
+    /* The system clock may be slewing: prefer its recent rate, unless it was stepped. */
+    double ns_per_tick = catalog->ns_per_tick;
+    if (older->type && ticks > older->sync.ticks) {
+        const double recent =
+            (double)(realtime_ns - older->sync.realtime_ns) / (double)(ticks - older->sync.ticks);
+        if (__builtin_fabs(recent / ns_per_tick - 1) < 1e-3)
+            ns_per_tick = recent;
+    }
+    const double offset = (double)(begin->data[0] - realtime_ns) / ns_per_tick;
+    /* A time from before the machine started is on some other clock. */
+    if (!(__builtin_fabs(offset) < 0x1p60) || offset * ns_per_tick < -86400e9)
+        return TICKS_MAX;
+    const int64_t arrived = ticks + (int64_t)(offset + (offset < 0 ? -0.5 : 0.5));
+    const bool barely_late =
+        arrived > begin->ticks && catalog_ns(catalog, begin->ticks, arrived) < conversion_error_ns;
+    return barely_late && newer->type ? begin->ticks : arrived;
+}
+
+static void put_deltas(const struct engine *engine, const int64_t *readings, uint32_t count,
+                       int64_t *deltas)
+{
+    const size_t columns = engine->columns;
+    for (size_t i = 0; i < columns; i++)
+        deltas[i] = COUNTER_NONE;
+    for (size_t i = columns; i < count * columns; i++) {
+        const int64_t from = readings[i - columns], to = readings[i];
+        const bool known = from != COUNTER_NONE && to >= from;
+        deltas[i] = known ? (int64_t)((uint64_t)to - (uint64_t)from) : COUNTER_NONE;
+    }
+}
+
+/* Copies a leg to its place, which ends at `end`, and returns where it starts. */
+static uint32_t put_leg(struct engine *engine, const struct point *points, const int64_t *readings,
+                        uint32_t count, uint32_t end)
+{
+    const uint32_t start = end - count;
+    for (uint32_t i = 0; i < count; i++)
+        engine->points.items[start + i] = points[i];
+    engine->points.items[start].waited = start > 0;
+    if (engine->columns)
+        put_deltas(engine, readings, count, engine->deltas.items + (size_t)start * engine->columns);
+    return start;
+}
+
+static enum outcome judge(const struct engine *engine, const struct thread *thread,
+                          const struct timeline *timeline)
+{
+    const struct point *points = timeline->points;
+    int64_t steps = 0;
+    for (uint32_t i = 1; i < timeline->count; i++)
+        steps |= points[i].ticks - points[i - 1].ticks;
+    if (steps < 0 || engine->clock_jumped)
+        return OUTCOME_CLOCK;
+    const int64_t from = points[points[0].kind == KIND_ARRIVED].ticks;
+    if (process_toggled(thread->keys, from, points[timeline->count - 1].ticks))
+        return OUTCOME_TOGGLED;
+    return timeline->count > ENGINE_POINTS_MAX ? OUTCOME_LIMIT : OUTCOME_COUNT;
+}
+
+void finish_transaction(struct engine *engine, struct thread *thread, const struct leg *before,
+                        uint32_t start)
+{
+    const uint32_t here = (uint32_t)thread->points.count - start, columns = engine->columns;
+    struct timeline timeline = {.catalog = engine->catalog,
+                                .pid = before ? before->pid : thread->process->pid,
+                                .count = here + (before ? before->total : 0),
+                                .points = thread->points.items + start,
+                                .columns = columns};
+    const int64_t *readings = columns ? thread->readings.items + (size_t)start * columns : NULL;
+    if (columns) {
+        if (!engine_need(engine, ARRAY_RESERVE(engine->deltas, (size_t)timeline.count * columns)))
+            return;
+        timeline.deltas = engine->deltas.items;
+    }
+    if (before) {
+        if (!engine_need(engine, ARRAY_RESERVE(engine->points, timeline.count)))
+            return;
+        uint32_t end = put_leg(engine, timeline.points, readings, here, timeline.count);
+        for (; before; before = before->before)
+            end = put_leg(engine, before->points, leg_readings(before), before->count, end);
+        timeline.points = engine->points.items;
+    } else if (columns) {
+        put_deltas(engine, readings, here, engine->deltas.items);
+    }
+    const enum outcome outcome = judge(engine, thread, &timeline);
+    if (UNLIKELY(outcome != OUTCOME_COUNT)) {
+        tally_add(engine->options.tally, outcome, timeline.points[timeline.count - 1].name, 1);
+        return;
+    }
+    engine->options.tally->transactions++;
+    timeline.id = ++engine->options.last_id;
+    if (!engine->status)
+        engine->status = engine->options.handler(engine->options.context, &timeline);
+}

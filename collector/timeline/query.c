@@ -1,0 +1,88 @@
+#include "timeline/query.h"
+
+#include <errno.h>
+
+static int take_timeline(void *context, const struct timeline *timeline)
+{
+    struct query *query = context;
+    query->selected++;
+    return query->handler ? query->handler(query->context, timeline, 0) : 0;
+}
+
+static int take_record(void *context, const struct record *record)
+{
+    struct query *query = context;
+    const int status = query->observer ? query->observer(query->context, record) : 0;
+    return status ? status : engine_take(query->engine, record);
+}
+
+int query_open(struct query *query, struct error *error)
+{
+    struct catalog *catalog = malloc(sizeof(*catalog));
+    if (!catalog || names_add(&query->categories, "", 0) < 0 ||
+        !ARRAY_PUSH(query->catalogs, catalog)) {
+        free(catalog);
+        return error_set(error, ENOMEM, "out of memory");
+    }
+    catalog_init(catalog, &query->names);
+    const struct engine_options options = {.handler = take_timeline,
+                                           .context = query,
+                                           .tally = &query->tally,
+                                           .last_id = query->tally.transactions,
+                                           .os = query->options.os,
+                                           .join_processes = query->options.join_processes,
+                                           .begin = query->options.begin,
+                                           .end = query->options.end};
+    query->engine = engine_new(catalog, &options);
+    query->reader =
+        (struct trace_reader){.catalog = catalog, .handler = take_record, .context = query};
+    query->error = error;
+    error_set(error, 0, "reading was stopped");
+    return query->engine ? 0 : error_set(error, ENOMEM, "out of memory");
+}
+
+int query_feed(void *context, const uint8_t *bytes, size_t size)
+{
+    struct query *query = context;
+    return trace_feed(&query->reader, bytes, size, query->error);
+}
+
+static void query_release(struct query *query)
+{
+    trace_reader_free(&query->reader);
+    engine_free(query->engine);
+    query->engine = NULL;
+}
+
+int query_close(struct query *query)
+{
+    int status = trace_reader_finish(&query->reader, query->error);
+    if (!status)
+        status = engine_finish(query->engine);
+    query_release(query);
+    return status == -ENOMEM ? error_set(query->error, ENOMEM, "out of memory") : status;
+}
+
+int query_read(struct query *query, const char *path, struct error *error)
+{
+    int status = query_open(query, error);
+    if (!status)
+        status = trace_feed_file(&query->reader, path, error);
+    if (!status)
+        status = query_close(query);
+    query_release(query);
+    return status < 0 ? error_prefix(error, status, "%s", path) : status;
+}
+
+void query_free(struct query *query)
+{
+    query_release(query);
+    ARRAY_EACH (catalog, query->catalogs) {
+        catalog_free(*catalog);
+        free(*catalog);
+    }
+    free(query->catalogs.items);
+    names_free(&query->names);
+    names_free(&query->categories);
+    tally_free(&query->tally);
+}

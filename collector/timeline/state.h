@@ -1,0 +1,200 @@
+/* The engine's insides.
+ *
+ *   engine.c   queues each thread's records until a watermark, then runs the threads, merging them
+ *              by time only at hand-offs, since nothing else depends on another thread
+ *   stack.c    one thread's open transactions
+ *   handoff.c  the transactions that wait on keys
+ *   finish.c   checks and assembles a timeline
+ *
+ * A transaction that is known to be incomplete is counted at once, and stays on as a *ghost*: it
+ * holds no points, and takes up the end or the resume that was meant for it, so that a broken
+ * chain counts once. */
+#pragma once
+
+#include <errno.h>
+#include <sys/queue.h>
+
+#include "timeline/engine.h"
+#include "timeline/spans.h"
+#include "trace/block.h"
+#include "trace/os.h"
+
+/* The part of a transaction up to a hand-off. Rows of readings follow the points. */
+struct leg {
+    struct leg *before;
+    uint32_t references;
+    uint32_t count;
+    uint32_t total; /* with all the legs before */
+    uint32_t pid;   /* where it began */
+    struct point points[];
+};
+
+/* The transactions that move as one: several after a PARK. All zeros is none. */
+struct bundle {
+    uint32_t count, capacity;
+    struct leg *first;
+    struct leg **rest;
+};
+
+struct frame {
+    uint64_t serial;
+    uint32_t start; /* of its points, in the thread's */
+    bool is_scope, is_ghost;
+    struct bundle legs; /* what it continues; none if it began here */
+};
+
+struct open_scope {
+    uint64_t serial; /* of the frame that it opened */
+    uint16_t probe;
+};
+
+struct process {
+    uint32_t pid;
+    int64_t toggling_from; /* TOGGLE_UNFINISHED if it is not */
+    struct spans toggles;
+    struct spans lost_handoffs;
+    struct map waiting; /* key -> struct waiter */
+};
+
+/* A record that waits for a watermark. */
+struct queued {
+    STAILQ_ENTRY(queued) link;
+    uint64_t pass;
+    enum record_type type;
+    uint32_t count, bytes;
+    uint8_t blob[];
+};
+
+struct os_state {
+    ARRAY(struct os_event) events;
+    size_t next;
+    struct os_event last; /* the last switch */
+    bool watched, was_unwatched, has_cpu;
+    int64_t totals[OS_COLUMN_COUNT];
+};
+
+struct thread {
+    int64_t serial;
+    uint32_t tid;
+    struct process *process;
+    struct process *keys; /* whose keys it uses */
+
+    STAILQ_HEAD(, queued) queue;
+    struct block block;
+    size_t next;         /* in `block` */
+    uint64_t block_pass; /* in which `block` arrived */
+    int64_t *rows;       /* the block's readings, with the OS columns if asked for */
+    ARRAY(int64_t) wide_rows;
+    size_t stop; /* of the events in `block` that are before the watermark */
+    bool is_busy, has_ended;
+    struct os_state os;
+
+    ARRAY(struct frame) frames;
+    ARRAY(struct open_scope) scopes;
+    ARRAY(struct point) points; /* since the outermost frame that is no ghost began */
+    ARRAY(int64_t) readings;    /* a row for each of those */
+    uint32_t live;              /* frames that are not ghosts */
+    uint64_t last_serial;
+};
+
+struct turn {
+    int64_t ticks;
+    uint64_t order; /* among equal times */
+    struct thread *thread;
+};
+
+TAILQ_HEAD(waiter_list, waiter);
+
+struct engine {
+    struct engine_options options;
+    struct catalog *catalog;
+    int status;       /* the first failure */
+    uint32_t columns; /* in a row of readings */
+
+    struct map threads, processes;
+    struct process joined;
+    ARRAY(struct thread *) busy;
+    ARRAY(struct turn) turns; /* a heap */
+    ARRAY(struct block) spare_blocks;
+    struct block_codec *codec;
+    uint64_t pass;
+    size_t queued_bytes;
+    int64_t watermark;
+    int32_t begin_name, end_name;
+
+    struct record syncs[2]; /* the latest two */
+    bool clock_jumped;      /* in this pass */
+    bool damaged; /* part of this pass was skipped, so any of its hand-offs may be missing */
+    struct spans unowned_losses; /* of hand-offs, in a process that is not known */
+
+    struct waiter_list waiters, spent; /* oldest first; `spent` are only of use to a resume */
+    size_t waiting_count, waiting_points, spent_count, spent_points;
+    struct waiter *spare_waiters;
+    struct leg *spare_legs[16]; /* by count */
+
+    ARRAY(struct point) points; /* of the timeline being assembled */
+    ARRAY(int64_t) deltas;
+};
+
+static inline bool engine_need(struct engine *engine, bool allocated)
+{
+    if (UNLIKELY(!allocated) && !engine->status)
+        engine->status = -ENOMEM;
+    return allocated;
+}
+
+static inline struct leg *bundle_leg(const struct bundle *bundle, uint32_t i)
+{
+    return i ? bundle->rest[i - 1] : bundle->first;
+}
+
+static inline int64_t *leg_readings(const struct leg *leg)
+{
+    return (int64_t *)(leg->points + leg->count);
+}
+
+/* leg.c. A new leg takes over the caller's reference to `before`; a bundle, that to `leg`. */
+struct leg *leg_new(struct engine *engine, struct leg *before, uint32_t pid,
+                    const struct point *points, const int64_t *readings, uint32_t count);
+void leg_release(struct engine *engine, struct leg *leg);
+void bundle_add(struct engine *engine, struct bundle *bundle, struct leg *leg);
+void bundle_release(struct engine *engine, struct bundle *bundle);
+void legs_free_spares(struct engine *engine);
+
+/* stack.c. Runs the block's events up to a hand-off, or else to `stop`; true at a hand-off. */
+bool stack_run(struct engine *engine, struct thread *thread, size_t stop);
+/* Runs the hand-off at which it stopped. */
+void stack_hand_off(struct engine *engine, struct thread *thread);
+/* Makes every open transaction incomplete. */
+void stack_break(struct engine *engine, struct thread *thread, enum outcome outcome);
+void stack_free(struct thread *thread);
+
+/* handoff.c. `legs` is taken over; with none, a ghost waits. */
+void handoff_give(struct engine *engine, struct process *keys, const struct point *point,
+                  struct bundle *legs);
+/* Fills in what the resume continues: none for a ghost. */
+void handoff_take(struct engine *engine, struct process *keys, const struct point *point,
+                  struct bundle *legs);
+/* True if a suspend waits on the key. */
+bool handoff_is_suspended(const struct process *keys, int64_t key);
+/* Makes every waiting transaction incomplete. */
+void handoff_break(struct engine *engine, enum outcome outcome);
+void handoff_free(struct engine *engine);
+
+/* finish.c. Ends `before` (or NULL) with the thread's points from `start`. */
+void finish_transaction(struct engine *engine, struct thread *thread, const struct leg *before,
+                        uint32_t start);
+/* The time of a BEGIN_AT's earlier point; later than the begin if it cannot be right. */
+int64_t arrival_ticks(const struct engine *engine, const struct point *begin);
+
+/* os_state.c */
+void os_state_take(struct engine *engine, struct os_state *os, const struct record *record);
+/* Writes the running totals at `ticks`, or COUNTER_NONE. */
+void os_state_read(struct os_state *os, int64_t ticks, int64_t *columns);
+/* Takes in the events up to `ticks`, to bound the memory of a thread that fires no probes. */
+void os_state_advance(struct os_state *os, int64_t ticks);
+
+static inline bool process_toggled(const struct process *process, int64_t from, int64_t to)
+{
+    return to >= process->toggling_from || spans_overlap(&process->toggles, from, to);
+}

@@ -1,0 +1,198 @@
+#include "timeline/summary.h"
+
+#include <errno.h>
+
+static void series_free(struct series *series)
+{
+    distribution_free(&series->ns);
+    for (uint32_t i = 0; i < series->counter_count; i++)
+        distribution_free(&series->counters[i]);
+    free(series->counters);
+    *series = (struct series){0};
+}
+
+static bool series_widen(struct series *series, uint32_t counters)
+{
+    if (LIKELY(counters <= series->counter_count))
+        return true;
+    struct distribution *wider = reallocarray(series->counters, counters, sizeof(*wider));
+    if (!wider)
+        return false;
+    memset(wider + series->counter_count, 0, (counters - series->counter_count) * sizeof(*wider));
+    series->counters = wider;
+    series->counter_count = counters;
+    return true;
+}
+
+static bool series_merge(struct series *into, const struct series *from)
+{
+    if (!series_widen(into, from->counter_count))
+        return false;
+    distribution_merge(&into->ns, &from->ns);
+    for (uint32_t i = 0; i < from->counter_count; i++)
+        distribution_merge(&into->counters[i], &from->counters[i]);
+    return true;
+}
+
+const struct distribution *series_counter(const struct series *series, uint32_t counter)
+{
+    const bool had = counter < series->counter_count && series->counters[counter].count;
+    return had ? &series->counters[counter] : NULL;
+}
+
+static bool route_is(const struct route *route, const struct point *points, uint32_t count,
+                     uint32_t category)
+{
+    if (route->count != count || route->category != category)
+        return false;
+    unsigned differ = 0;
+    for (uint32_t i = 0; i < count; i++)
+        differ |= route->names[i] ^ points[i].name;
+    return !differ;
+}
+
+static struct route *route_new(struct summary *summary, const struct point *points, uint32_t count,
+                               uint32_t category, uint64_t key)
+{
+    const uint32_t segments = count ? count - 1 : 0;
+    struct route *route =
+        calloc(1, sizeof(*route) + segments * sizeof(struct series) + count * sizeof(uint16_t));
+    if (!route || !ARRAY_RESERVE(summary->routes, summary->routes.count + 1) ||
+        !map_put(&summary->by_hash, key, (uintptr_t)route)) {
+        free(route);
+        return NULL;
+    }
+    uint16_t *names = (uint16_t *)(route->segments + segments);
+    for (uint32_t i = 0; i < count; i++)
+        names[i] = points[i].name;
+    route->index = (uint32_t)summary->routes.count;
+    route->category = category;
+    route->count = count;
+    route->names = names;
+    summary->routes.items[summary->routes.count++] = route;
+    summary->segment_count += segments;
+    return route;
+}
+
+/* Routes whose hashes collide take the following keys. */
+static struct route *route_find(struct summary *summary, const struct point *points, uint32_t count,
+                                uint32_t category)
+{
+    uint64_t key = category;
+    for (uint32_t i = 0; i < count; i++)
+        key = (key + points[i].name + 1) * 0x9e3779b97f4a7c15;
+    for (struct route *route; (route = map_pointer(&summary->by_hash, key)); key++)
+        if (LIKELY(route_is(route, points, count, category)))
+            return route;
+    if (count && (summary->routes.count >= SUMMARY_ROUTES_MAX ||
+                  summary->segment_count + count > SUMMARY_SEGMENTS_MAX))
+        return route_find(summary, points, 0, category);
+    return route_new(summary, points, count, category, key);
+}
+
+struct route *summary_route(struct summary *summary, const struct timeline *timeline,
+                            uint32_t category)
+{
+    return route_find(summary, timeline->points, timeline->count, category);
+}
+
+static int match_counters(struct summary *summary, const struct catalog *catalog)
+{
+    for (uint32_t i = 0; i < catalog->counter_count; i++) {
+        const int32_t counter = names_add(&summary->counters, catalog->counters[i], SIZE_MAX / 2);
+        if (counter < 0 || counter > UINT8_MAX)
+            return -ENOMEM;
+        summary->counter_of[i] = (uint8_t)counter;
+    }
+    summary->catalog = catalog;
+    return 0;
+}
+
+static int add_deltas(const struct summary *summary, struct series *series, const int64_t *deltas)
+{
+    if (!series_widen(series, (uint32_t)summary->counters.texts.count))
+        return -ENOMEM;
+    for (uint32_t i = 0; i < summary->catalog->counter_count; i++)
+        if (deltas[i] != COUNTER_NONE)
+            distribution_add(&series->counters[summary->counter_of[i]], (double)deltas[i]);
+    return 0;
+}
+
+static int add_counters(struct summary *summary, struct route *route,
+                        const struct timeline *timeline)
+{
+    int status =
+        summary->catalog == timeline->catalog ? 0 : match_counters(summary, timeline->catalog);
+    int64_t totals[COUNTERS_MAX];
+    for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
+        totals[i] = timeline_delta(timeline, 0, timeline->count - 1, i);
+    if (!status)
+        status = add_deltas(summary, &route->total, totals);
+    for (uint32_t i = 1; i < route->count && !status; i++)
+        status = add_deltas(summary, &route->segments[i - 1], timeline_row(timeline, i));
+    return status;
+}
+
+int summary_add(void *summary, const struct timeline *timeline, uint32_t category)
+{
+    struct route *route = summary_route(summary, timeline, category);
+    if (!route)
+        return -ENOMEM;
+    const struct point *points = timeline->points;
+    const double ns_per_tick = timeline->catalog->ns_per_tick;
+    distribution_add(&route->total.ns, timeline_total_ns(timeline));
+    for (uint32_t i = 1, count = route->count; i < count; i++)
+        distribution_add(&route->segments[i - 1].ns,
+                         (double)(points[i].ticks - points[i - 1].ticks) * ns_per_tick);
+    return timeline->catalog->counter_count ? add_counters(summary, route, timeline) : 0;
+}
+
+static int by_count(const void *a, const void *b)
+{
+    const struct route *left = *(struct route *const *)a, *right = *(struct route *const *)b;
+    if (left->total.ns.count != right->total.ns.count)
+        return left->total.ns.count > right->total.ns.count ? -1 : 1;
+    return left->index < right->index ? -1 : 1;
+}
+
+static void totals_free(struct summary *summary)
+{
+    series_free(&summary->total);
+    ARRAY_EACH (category, summary->categories)
+        series_free(category);
+    summary->categories.count = 0;
+}
+
+int summary_finish(struct summary *summary)
+{
+    totals_free(summary);
+    if (summary->routes.count)
+        qsort(summary->routes.items, summary->routes.count, sizeof(struct route *), by_count);
+    ARRAY_EACH (route, summary->routes) {
+        while (summary->categories.count <= (*route)->category)
+            if (!ARRAY_PUSH(summary->categories, (struct series){0}))
+                return -ENOMEM;
+        if (!series_merge(&summary->categories.items[(*route)->category], &(*route)->total))
+            return -ENOMEM;
+    }
+    ARRAY_EACH (category, summary->categories)
+        if (!series_merge(&summary->total, category))
+            return -ENOMEM;
+    return 0;
+}
+
+void summary_free(struct summary *summary)
+{
+    ARRAY_EACH (route, summary->routes) {
+        series_free(&(*route)->total);
+        for (uint32_t i = 1; i < (*route)->count; i++)
+            series_free(&(*route)->segments[i - 1]);
+        free(*route);
+    }
+    totals_free(summary);
+    free(summary->routes.items);
+    free(summary->categories.items);
+    names_free(&summary->counters);
+    map_free(&summary->by_hash);
+    *summary = (struct summary){0};
+}
