@@ -60,6 +60,8 @@ struct command {
 
 /* Every command, by rank. */
 const struct command *const *commands_all(size_t *count);
+/* Says so, and returns NULL, if there is none. */
+const struct command *command_find(const char *name);
 
 extern const struct option_spec json_options[]; /* --json */
 
@@ -88,5 +90,4 @@ __attribute__((format(printf, 1, 2))) int cli_fail(const char *format, ...);
 /* -EINVAL after a mistake, which `error` describes. */
 int arguments_parse(const struct command *command, int argc, char **argv,
                     struct arguments *arguments, struct error *error);
-void help_overview(void);
 void help_command(const struct command *command);

@@ -12,7 +12,7 @@ static void print_lines(const char *first, const char *later, const char *text)
     }
 }
 
-void help_overview(void)
+static void help_overview(void)
 {
     puts("nanolap shows where each microsecond of a transaction went, and why the slow ones were "
          "slow.\n\nUsage: nanolap COMMAND [OPTION]...\n\nCommands:");
@@ -49,3 +49,25 @@ void help_command(const struct command *command)
     puts("\nExample:");
     print_lines("  ", "  ", command->example);
 }
+
+static int help_run(const struct arguments *arguments)
+{
+    if (!arguments->operand_count) {
+        help_overview();
+        return EXIT_DONE;
+    }
+    const struct command *command = command_find(arguments->operands[0]);
+    if (command)
+        help_command(command);
+    return command ? EXIT_DONE : EXIT_ERROR;
+}
+
+COMMAND(help) = {
+    .name = "help",
+    .rank = 255,
+    .summary = "describe a command",
+    .usage = "[COMMAND]",
+    .about = "Lists the commands, or describes one.",
+    .example = "nanolap help record",
+    .run = help_run,
+};

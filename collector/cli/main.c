@@ -50,7 +50,7 @@ int cli_fail(const char *format, ...)
     return EXIT_ERROR;
 }
 
-static const struct command *command_find(const char *name)
+const struct command *command_find(const char *name)
 {
     size_t count;
     const struct command *const *commands = commands_all(&count);
@@ -91,19 +91,9 @@ static int dispatch(int argc, char **argv)
         puts("nanolap " NANOLAP_VERSION);
         return EXIT_DONE;
     }
-    const bool help =
-        !strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h");
-    if (help && argc == 2) {
-        help_overview();
-        return EXIT_DONE;
-    }
-    const struct command *command = command_find(argv[1 + help]);
-    if (!command)
-        return EXIT_ERROR;
-    if (!help)
-        return command_run(command, argc - 1, argv + 1);
-    help_command(command);
-    return EXIT_DONE;
+    const bool help = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
+    const struct command *command = command_find(help ? "help" : argv[1]);
+    return command ? command_run(command, argc - 1, argv + 1) : EXIT_ERROR;
 }
 
 int main(int argc, char **argv)
