@@ -90,4 +90,4 @@ __attribute__((format(printf, 1, 2))) int cli_fail(const char *format, ...);
 /* -EINVAL after a mistake, which `error` describes. */
 int arguments_parse(const struct command *command, int argc, char **argv,
                     struct arguments *arguments, struct error *error);
-void help_command(const struct command *command);
+void help_describe(const struct command *command);

@@ -34,7 +34,7 @@ static void print_option(const struct option_spec *spec)
     print_lines(first, "                             ", spec->help);
 }
 
-void help_command(const struct command *command)
+void help_describe(const struct command *command)
 {
     char first[64], later[64];
     snprintf(first, sizeof(first), "Usage: nanolap %s ", command->name);
@@ -58,7 +58,7 @@ static int help_run(const struct arguments *arguments)
     }
     const struct command *command = command_find(arguments->operands[0]);
     if (command)
-        help_command(command);
+        help_describe(command);
     return command ? EXIT_DONE : EXIT_ERROR;
 }
 

@@ -75,7 +75,7 @@ static int command_run(const struct command *command, int argc, char **argv)
         cli_say("%s", error.text);
         status = command->wraps ? EXIT_WRAPPER_ERROR : EXIT_ERROR;
     } else if (option_given(&arguments, "help")) {
-        help_command(command);
+        help_describe(command);
     } else {
         status = command->run(&arguments);
     }
