@@ -15,3 +15,6 @@
         }                                              \
         must_value;                                    \
     })
+
+/* `count` zeroed items, which may be none. */
+#define NEW_ARRAY(type, count) ((type *)MUST(calloc((size_t)(count) + 1, sizeof(type))))

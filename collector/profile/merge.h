@@ -1,0 +1,9 @@
+/* Several runs as one profile. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Fills in and finishes `merged`, which is empty, from finished runs; `labels` name them. Nodes
+ * match by path, threads by their order, and metrics by name. */
+void profile_merge(struct profile *merged, const struct profile *runs, const char *const *labels,
+                   size_t count);
