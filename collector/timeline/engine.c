@@ -326,7 +326,7 @@ static void take_os(struct engine *engine, const struct record *record)
         return;
     if (!thread->is_busy)
         os_state_advance(&thread->os, engine->watermark);
-    os_state_take(engine, &thread->os, record);
+    engine_need(engine, os_state_take(&thread->os, record));
 }
 
 int engine_take(void *context, const struct record *record)

@@ -1,8 +1,8 @@
+#include "timeline/os_state.h"
+
 #include <string.h>
 
-#include "timeline/state.h"
-
-void os_state_take(struct engine *engine, struct os_state *os, const struct record *record)
+bool os_state_take(struct os_state *os, const struct record *record)
 {
     if (os->next) {
         os->events.count -= os->next;
@@ -12,7 +12,9 @@ void os_state_take(struct engine *engine, struct os_state *os, const struct reco
     }
     struct record rest = *record;
     for (struct os_event event = {0}; os_next(&rest, &event);)
-        engine_need(engine, ARRAY_PUSH(os->events, event));
+        if (!ARRAY_PUSH(os->events, event))
+            return false;
+    return true;
 }
 
 static void apply(struct os_state *os, const struct os_event *event)

@@ -15,9 +15,9 @@
 #include <sys/queue.h>
 
 #include "timeline/engine.h"
+#include "timeline/os_state.h"
 #include "timeline/spans.h"
 #include "trace/block.h"
-#include "trace/os.h"
 
 /* The part of a transaction up to a hand-off. Rows of readings follow the points. */
 struct leg {
@@ -63,14 +63,6 @@ struct queued {
     enum record_type type;
     uint32_t count, bytes;
     uint8_t blob[];
-};
-
-struct os_state {
-    ARRAY(struct os_event) events;
-    size_t next;
-    struct os_event last; /* the last switch */
-    bool watched, was_unwatched, has_cpu;
-    int64_t totals[OS_COLUMN_COUNT];
 };
 
 struct thread {
@@ -186,13 +178,6 @@ void finish_transaction(struct engine *engine, struct thread *thread, const stru
                         uint32_t start);
 /* The time of a BEGIN_AT's earlier point; later than the begin if it cannot be right. */
 int64_t arrival_ticks(const struct engine *engine, const struct point *begin);
-
-/* os_state.c */
-void os_state_take(struct engine *engine, struct os_state *os, const struct record *record);
-/* Writes the running totals at `ticks`, or COUNTER_NONE. */
-void os_state_read(struct os_state *os, int64_t ticks, int64_t *columns);
-/* Takes in the events up to `ticks`, to bound the memory of a thread that fires no probes. */
-void os_state_advance(struct os_state *os, int64_t ticks);
 
 static inline bool process_toggled(const struct process *process, int64_t from, int64_t to)
 {
