@@ -1,5 +1,7 @@
 #include "cli/input.h"
 
+#include "cli/progress.h"
+
 const struct option_spec query_option_specs[] = {
     {"where", 0, "EXPR", "only transactions for which EXPR holds: 'total > 10us'"},
     {"by", 0, "EXPR", "split into categories by the value of EXPR: 'tag(command)'"},
@@ -24,11 +26,22 @@ struct query_options input_options(const struct arguments *arguments)
     };
 }
 
+static bool progress_hidden;
+
+void input_hide_progress(void)
+{
+    progress_hidden = true;
+}
+
 int input_read(struct query *query, char *const *paths, size_t count, bool quiet)
 {
     struct error error;
     for (size_t i = 0; i < count; i++) {
-        if (query_read(query, paths[i], &error) < 0)
+        if (!progress_hidden)
+            progress_start(query, paths[i]);
+        const int status = query_read(query, paths[i], &error);
+        progress_stop();
+        if (status < 0)
             return cli_fail("%s", error.text);
         if (!quiet && catalog_damage(query->catalogs.items[query->catalogs.count - 1], &error))
             cli_say("warning: %s %s", paths[i], error.text);

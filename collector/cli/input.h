@@ -12,3 +12,5 @@ struct query_options input_options(const struct arguments *arguments);
 /* Reads each trace into the query. Warns of damage unless `quiet` (a second pass), and shows
  * progress on a terminal. Prints any error. Returns an exit status. */
 int input_read(struct query *query, char *const *paths, size_t count, bool quiet);
+/* For a command that prints as it reads, where the bar would mix with its output. */
+void input_hide_progress(void);

@@ -59,9 +59,14 @@ json_t *json_push(json_t *array, json_t *value)
     return value;
 }
 
+void json_write(json_t *value, FILE *file, size_t flags)
+{
+    json_dumpf(value, file, flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    json_decref(value);
+}
+
 void json_print(json_t *document, FILE *file)
 {
-    json_dumpf(document, file, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    json_write(document, file, 0);
     fputc('\n', file);
-    json_decref(document);
 }

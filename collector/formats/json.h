@@ -16,5 +16,7 @@ json_t *json_count(uint64_t count);
 json_t *json_put(json_t *object, const char *key, json_t *value);
 json_t *json_push(json_t *array, json_t *value);
 
-/* Writes `document` on one line, with reals to 15 digits, and releases it. */
+/* Writes `value` with jansson's `flags` and reals to 15 digits, and releases it. */
+void json_write(json_t *value, FILE *file, size_t flags);
+/* The same for a whole document, on a line of its own. */
 void json_print(json_t *document, FILE *file);

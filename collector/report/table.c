@@ -47,6 +47,12 @@ static void columns_fit(struct table *table)
     }
 }
 
+static void cell_print(int spaces, enum style style, const char *text)
+{
+    printf("%*s%s%s%s", spaces, "", style ? term_style(style) : "", text,
+           style ? term_style(STYLE_PLAIN) : "");
+}
+
 /* `cells` is NULL for the titles. */
 static void row_print(const struct table *table, const struct table_cell *cells)
 {
@@ -55,12 +61,16 @@ static void row_print(const struct table *table, const struct table_cell *cells)
         const struct table_column *column = &table->columns.items[i];
         const struct table_cell cell =
             cells ? cells[i] : (struct table_cell){column->title, STYLE_DIM};
-        const struct term_text shown = term_text(cell.text, column->width);
+        struct term_text shown = term_text(cell.text, column->width);
+        if (i == 0 && table->overhang && term_width(cell.text) > column->width) {
+            cell_print(spaces, cell.style, term_text(cell.text, TERM_COLUMNS - spaces).text);
+            putchar('\n');
+            shown.text[0] = '\0';
+        }
         const int padding = column->width - term_width(shown.text);
         spaces += column->align == ALIGN_RIGHT ? padding : 0;
         if (*shown.text) {
-            printf("%*s%s%s%s", spaces, "", cell.style ? term_style(cell.style) : "", shown.text,
-                   cell.style ? term_style(STYLE_PLAIN) : "");
+            cell_print(spaces, cell.style, shown.text);
             spaces = 0;
         }
         spaces += (column->align == ALIGN_LEFT ? padding : 0) + (column->width ? GAP : 0);

@@ -17,13 +17,19 @@ struct terminal {
     bool known, colour, blocks;
 };
 
+bool term_is_capable(int descriptor)
+{
+    const char *name = getenv("TERM");
+    return isatty(descriptor) && !(name && strcmp(name, "dumb") == 0);
+}
+
 static struct terminal terminal(void)
 {
     static struct terminal found;
     if (found.known)
         return found;
-    const char *name = getenv("TERM"), *no_colour = getenv("NO_COLOR");
-    const bool capable = isatty(STDOUT_FILENO) && !(name && strcmp(name, "dumb") == 0);
+    const char *no_colour = getenv("NO_COLOR");
+    const bool capable = term_is_capable(STDOUT_FILENO);
     found = (struct terminal){.known = true, .colour = capable && !(no_colour && *no_colour)};
     const locale_t locale = capable ? newlocale(LC_CTYPE_MASK, "", (locale_t)0) : (locale_t)0;
     if (locale) {
@@ -168,6 +174,14 @@ struct term_text term_percent(double fraction)
     if (isfinite(fraction))
         sprintf(percent.text, "%.1f%%", 100 * fraction);
     return percent;
+}
+
+struct term_text term_plural(uint64_t count, const char *noun)
+{
+    struct term_text phrase;
+    snprintf(phrase.text, sizeof(phrase.text), "%s %s%s", units_count(count).text, noun,
+             count == 1 ? "" : "s");
+    return phrase;
 }
 
 void term_say(enum style style, const char *format, ...)

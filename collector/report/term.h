@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/array.h"
 
@@ -10,6 +11,8 @@ enum { TERM_COLUMNS = 100 };
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARN, STYLE_BAD, STYLE_ACCENT };
 
+/* True if `descriptor` is a terminal that takes control codes. */
+bool term_is_capable(int descriptor);
 /* The codes that switch to `style`; "" off a terminal, or with NO_COLOR or TERM=dumb. */
 const char *term_style(enum style style);
 
@@ -32,6 +35,9 @@ struct term_text term_number(double value);
 /* "12.5%" for 0.125. "-" for NaN. */
 struct term_text term_percent(double fraction);
 
+/* "1 route", "1,200 routes" */
+struct term_text term_plural(uint64_t count, const char *noun);
+
 /* Prints a paragraph, safely, wrapped at TERM_COLUMNS. Spaces at its start indent all its lines. */
 __attribute__((format(printf, 2, 3))) void term_say(enum style style, const char *format, ...);
 
@@ -52,6 +58,7 @@ struct table_column {
 
 struct table {
     int indent;
+    bool overhang; /* a first cell that is too wide gets a line of its own, and is not shortened */
     ARRAY(struct table_column) columns;
     ARRAY(struct table_cell) cells;
 };

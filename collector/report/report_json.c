@@ -1,0 +1,161 @@
+#include "base/must.h"
+#include "report/report.h"
+#include "report/stats_json.h"
+
+static json_t *name_json(const struct report *report, uint32_t name)
+{
+    return json_text(name < report->names->texts.count ? names_text(report->names, name) : NULL);
+}
+
+static json_t *category_json(const struct report *report, uint32_t category)
+{
+    return json_text(report->options->by ? names_text(report->categories, category) : NULL);
+}
+
+static json_t *distribution_json(const struct report *report, const struct distribution *values)
+{
+    if (!values)
+        return json_null();
+    json_t *stats = stats_json(distribution_stats(values));
+    const struct percentiles *asked = &report->percentiles;
+    if (!asked->count)
+        return stats;
+    double found[PERCENTILES_MAX];
+    distribution_percentiles(values, asked->percents, found, asked->count);
+    json_t *percentiles = json_put(stats, "percentiles", json_object());
+    for (size_t i = 0; i < asked->count; i++) {
+        char key[32];
+        snprintf(key, sizeof(key), "%.15g", asked->percents[i]);
+        json_put(percentiles, key, json_number(found[i]));
+    }
+    return stats;
+}
+
+static void series_put(json_t *object, const struct report *report, const struct series *series)
+{
+    json_put(object, "ns", distribution_json(report, &series->ns));
+    json_t *counters = json_put(object, "counters", json_object());
+    const struct names *names = &report->summary->counters;
+    for (uint32_t i = 0; i < names->texts.count; i++)
+        json_put(counters, names_text(names, i),
+                 distribution_json(report, series_counter(series, i)));
+    json_put(object, "metrics", json_object());
+}
+
+static void total_put(json_t *object, const struct report *report, const struct series *total)
+{
+    series_put(json_put(object, "total", json_object()), report, total);
+}
+
+json_t *report_route_json(const struct report *report, const struct route *route)
+{
+    json_t *object = MUST(json_object());
+    json_put(object, "category", category_json(report, route->category));
+    json_t *probes = json_put(object, "probes", json_array());
+    for (uint32_t i = 0; i < route->count; i++)
+        json_push(probes, name_json(report, route->names[i]));
+    if (!route->count)
+        json_push(probes, json_text("(other)"));
+    json_put(object, "count", json_count(route->total.ns.count));
+    total_put(object, report, &route->total);
+    json_t *segments = json_put(object, "segments", json_array());
+    for (uint32_t i = 0; i + 1 < route->count; i++) {
+        json_t *segment = json_push(segments, json_object());
+        json_put(segment, "from", json_incref(json_array_get(probes, i)));
+        json_put(segment, "to", json_incref(json_array_get(probes, i + 1)));
+        json_put(segment, "share", json_number(route_share(route, i)));
+        series_put(segment, report, &route->segments[i]);
+    }
+    return object;
+}
+
+static json_t *recordings_json(const struct report *report)
+{
+    json_t *list = MUST(json_array());
+    ARRAY_EACH (recording, report->recordings) {
+        const struct catalog *catalog = recording->catalog;
+        json_t *object = json_push(list, json_object());
+        json_put(object, "path", json_text(recording->path));
+        json_put(object, "duration_ns", json_number(recording->duration_ns));
+        json_put(object, "events", json_count(catalog->events));
+        json_put(object, "lost_events", json_count(catalog->lost_events));
+        json_put(object, "threads", json_count(catalog->thread_count));
+        json_put(object, "cut_short", json_boolean(!catalog->stopped));
+        json_put(object, "skipped_bytes", json_count(catalog->skipped_bytes));
+        json_t *info = json_put(object, "info", json_object());
+        ARRAY_EACH (fact, catalog->info)
+            json_put(info, fact->key, json_text(fact->value));
+    }
+    return list;
+}
+
+static json_t *reasons_json(const struct report *report)
+{
+    json_t *list = MUST(json_array());
+    ARRAY_EACH (reason, report->reasons) {
+        json_t *object = json_push(list, json_object());
+        json_put(object, "outcome", json_text(outcome_class(reason->outcome)));
+        json_put(object, "reason", json_text(outcomes[reason->outcome].key));
+        json_put(object, "probe", name_json(report, reason->name));
+        json_put(object, "count", json_count(reason->count));
+    }
+    return list;
+}
+
+static json_t *hits_json(const struct report *report)
+{
+    json_t *object = MUST(json_object());
+    for (uint32_t name = 0; name < report->points.count; name++)
+        if (report->points.items[name].kinds)
+            json_put(object, names_text(report->names, name),
+                     json_count(report->points.items[name].hits));
+    return object;
+}
+
+static json_t *categories_json(const struct report *report)
+{
+    json_t *list = MUST(json_array());
+    ARRAY_EACH (category, report->category_order) {
+        const struct series *total = &report->summary->categories.items[*category];
+        json_t *object = json_push(list, json_object());
+        json_put(object, "category", category_json(report, *category));
+        json_put(object, "count", json_count(total->ns.count));
+        total_put(object, report, total);
+    }
+    return list;
+}
+
+json_t *report_overview_json(const struct report *report)
+{
+    const struct tally *tally = report->tally;
+    json_t *object = MUST(json_object());
+    json_put(object, "events", json_count(report->events));
+    json_put(object, "lost_events", json_count(report->lost_events));
+    json_put(object, "transactions", json_count(report->transactions));
+    json_put(object, "filtered_out", json_count(tally->transactions - report->transactions));
+    json_put(object, "cancelled", json_count(tally->counts[OUTCOME_CANCELLED]));
+    json_put(object, "abandoned", json_count(tally->counts[OUTCOME_ABANDONED]));
+    json_put(object, "incomplete", json_count(tally_incomplete(tally)));
+    json_put(object, "reasons", reasons_json(report));
+    json_put(object, "resolution_ns", json_number(report->resolution_ns));
+    json_put(object, "probe_cost_ns", json_number(report->probe_cost_ns));
+    json_put(object, "counter_cost_ns", json_number(report->counter_cost_ns));
+    json_put(object, "recordings", recordings_json(report));
+    json_put(object, "hits", hits_json(report));
+    total_put(object, report, &report->summary->total);
+    json_put(object, "categories", categories_json(report));
+    return object;
+}
+
+/* Route by route, since the whole document would take many times the summary's memory. */
+void report_print_json(const struct report *report)
+{
+    putchar('{');
+    json_write(report_overview_json(report), stdout, JSON_EMBED);
+    fputs(", \"routes\": [", stdout);
+    ARRAY_EACH (route, report->summary->routes) {
+        fputs(route == report->summary->routes.items ? "\n" : ",\n", stdout);
+        json_write(report_route_json(report, *route), stdout, 0);
+    }
+    puts("]}");
+}
