@@ -140,9 +140,23 @@ void distribution_add_bucket(struct distribution *distribution, double value, ui
         distribution->short_of_memory = true;
 }
 
+/* The first value is often a cold outlier, and sums about it would drown the variance. */
+static void recentre(struct distribution *distribution, double value)
+{
+    const double count = (double)distribution->count, sum = distribution->sum;
+    const double move = value - distribution->shift, moved_sum = sum - count * move;
+    if (2 * sum * sum > count * distribution->squares && 2 * fabs(moved_sum) < fabs(sum)) {
+        distribution->squares -= move * (sum + moved_sum);
+        distribution->sum = moved_sum;
+        distribution->shift = value;
+    }
+}
+
 void distribution_add_rare(struct distribution *distribution, double value)
 {
-    if (!distribution->count)
+    if (distribution->count)
+        recentre(distribution, value);
+    else
         distribution->shift = distribution->min = distribution->max = value;
     distribution_add_exact(distribution, value);
     distribution_add_bucket(distribution, value, 1);

@@ -4,6 +4,9 @@
 
 /* A trace that gives no watermark for this long is run as if it had. */
 enum { QUEUED_BYTES_MAX = 256 << 20, SPARE_BLOCKS_MAX = 8 };
+/* A pass also holds events from after its watermark, so damage to one reaches into the next. */
+enum { DAMAGED_PASSES = 2 };
+static const double early_ns_max = 10e9;
 
 /* Among hand-offs at one tick: a resume of a suspend, then the givers, then the other resumes. */
 enum turn_rank { RANK_RESUME, RANK_GIVE, RANK_LATE_RESUME };
@@ -119,15 +122,19 @@ static void widen_rows(struct engine *engine, struct thread *thread, size_t from
     }
 }
 
-/* Finds how far the block may be run. It is held back for one pass at most, so that a time far in
- * the future cannot stall its thread. */
+/* Finds how far the block may be run. A hand-off at the watermark's own tick waits, since its
+ * partner may be still to come. A time far in the future stalls its thread for one pass only. */
 static void find_stop(struct engine *engine, struct thread *thread)
 {
+    const struct point *points = thread->block.points.items;
     const size_t from = thread->stop;
     thread->stop = thread->block.points.count;
-    while (thread->block_pass == engine->pass && thread->stop > from &&
-           thread->block.points.items[thread->stop - 1].ticks > engine->watermark)
-        thread->stop--;
+    for (size_t i = thread->stop; i-- > from && points[i].ticks >= engine->watermark;) {
+        const double early_ns = catalog_ns(engine->catalog, engine->watermark, points[i].ticks);
+        if ((early_ns > 0 || kind_is_handoff(points[i].kind)) &&
+            (early_ns < early_ns_max || thread->block_pass == engine->pass))
+            thread->stop = i;
+    }
     if (engine->options.os)
         widen_rows(engine, thread, from);
 }
@@ -145,7 +152,7 @@ static void decode(struct engine *engine, struct thread *thread, const struct qu
         catalog->skipped_bytes += queued->bytes;
         catalog->damaged_places++;
         stack_break(engine, thread, OUTCOME_DAMAGED);
-        handoff_break(engine, OUTCOME_DAMAGED);
+        engine->damaged_passes = DAMAGED_PASSES;
     }
     engine_need(engine, status != -ENOMEM);
     thread->next = thread->stop = 0;
@@ -309,14 +316,19 @@ static void take_gap(struct engine *engine, const struct record *record)
     engine_need(engine, spans_add(spans, record->gap.from_ticks, record->gap.to_ticks));
 }
 
+static void toggle_end(struct engine *engine, struct process *process, int64_t ticks)
+{
+    if (process->toggling_from != TOGGLE_UNFINISHED)
+        engine_need(engine, spans_add(&process->toggles, process->toggling_from, ticks));
+    process->toggling_from = TOGGLE_UNFINISHED;
+}
+
 static void take_toggle(struct engine *engine, const struct record *record)
 {
     struct process *process = keys_get(engine, record->toggle.process);
-    const bool unfinished = record->toggle.to_ticks == TOGGLE_UNFINISHED;
-    process->toggling_from = unfinished ? record->toggle.from_ticks : TOGGLE_UNFINISHED;
-    if (!unfinished)
-        engine_need(engine, spans_add(&process->toggles, record->toggle.from_ticks,
-                                      record->toggle.to_ticks));
+    process->toggling_from = MIN(process->toggling_from, record->toggle.from_ticks);
+    if (record->toggle.to_ticks != TOGGLE_UNFINISHED)
+        toggle_end(engine, process, record->toggle.to_ticks);
 }
 
 static void take_os(struct engine *engine, const struct record *record)
@@ -327,6 +339,25 @@ static void take_os(struct engine *engine, const struct record *record)
     if (!thread->is_busy)
         os_state_advance(&thread->os, engine->watermark);
     engine_need(engine, os_state_take(&thread->os, record));
+}
+
+static void take_watermark(struct engine *engine, int64_t ticks)
+{
+    if (engine->clock_jumped)
+        break_all(engine, OUTCOME_CLOCK, OUTCOME_CLOCK);
+    else
+        run_pass(engine, ticks);
+    engine->clock_jumped = false;
+    if (!engine->damaged_passes)
+        return;
+    handoff_break(engine, OUTCOME_DAMAGED);
+    if (--engine->damaged_passes)
+        return;
+    /* The end of a toggle may have been skipped too. */
+    toggle_end(engine, &engine->joined, ticks);
+    for (size_t i = 0; i < engine->processes.capacity; i++)
+        if (engine->processes.entries[i].value)
+            toggle_end(engine, engine->processes.entries[i].pointer, ticks);
 }
 
 int engine_take(void *context, const struct record *record)
@@ -356,16 +387,10 @@ int engine_take(void *context, const struct record *record)
         engine->clock_jumped = true;
         break;
     case RECORD_WATERMARK:
-        if (engine->clock_jumped)
-            break_all(engine, OUTCOME_CLOCK, OUTCOME_CLOCK);
-        else
-            run_pass(engine, record->ticks);
-        if (engine->damaged)
-            handoff_break(engine, OUTCOME_DAMAGED);
-        engine->clock_jumped = engine->damaged = false;
+        take_watermark(engine, record->ticks);
         break;
     case RECORD_DAMAGE:
-        engine->damaged = true;
+        engine->damaged_passes = DAMAGED_PASSES;
         break_all(engine, OUTCOME_DAMAGED, OUTCOME_DAMAGED);
         break;
     default:
@@ -378,6 +403,9 @@ int engine_take(void *context, const struct record *record)
 
 int engine_finish(struct engine *engine)
 {
+    /* A cut trace may have only some of its last pass's threads. */
+    if (!engine->catalog->stopped)
+        engine->damaged_passes = DAMAGED_PASSES;
     break_all(engine, OUTCOME_STILL_OPEN, OUTCOME_NEVER_RESUMED);
     return engine->status;
 }

@@ -119,23 +119,26 @@ static bool lost_since(const struct engine *engine, const struct process *keys,
            spans_overlap(&engine->unowned_losses, from, ticks);
 }
 
-/* Settles what already waits on a key that is given again. False if the newcomer is broken too. */
-static bool make_room(struct engine *engine, struct waiter *waiter, const struct point *point)
+/* Settles what already waits on a key that is given again, and the newcomer if that breaks too. */
+static void make_room(struct engine *engine, struct waiter *waiter, const struct point *point,
+                      struct bundle *newcomer)
 {
+    if (waiter->kind == KIND_PARK && point->kind == KIND_PARK)
+        return;
     const struct leg *oldest = waiter->legs.first;
     const bool lost = oldest && lost_since(engine, waiter->keys, oldest, point->ticks);
-    if (waiter->kind == KIND_PARK && point->kind == KIND_PARK)
-        return true;
     const bool refanned = waiter->kind == KIND_FANOUT && point->kind == KIND_FANOUT;
     /* A lone ghost's resume is as likely to have been missed as to be still to come. */
     const bool clash = !waiter->was_resumed && !refanned && (oldest || waiter->ghosts > 1);
-    waiter_empty(engine, waiter,
-                 lost    ? OUTCOME_LOST
-                 : clash ? OUTCOME_KEY_REUSED
-                         : OUTCOME_NEVER_RESUMED);
+    const enum outcome outcome = engine->damaged_passes ? OUTCOME_DAMAGED
+                                 : lost                 ? OUTCOME_LOST
+                                 : clash                ? OUTCOME_KEY_REUSED
+                                                        : OUTCOME_NEVER_RESUMED;
+    waiter_empty(engine, waiter, outcome);
+    if (clash)
+        count_legs(engine, newcomer, outcome);
     waiter->ghosts = clash ? waiter->ghosts : 0;
     waiter->was_resumed = false;
-    return !clash;
 }
 
 void handoff_give(struct engine *engine, struct process *keys, const struct point *point,
@@ -144,8 +147,7 @@ void handoff_give(struct engine *engine, struct process *keys, const struct poin
     struct waiter *waiter = map_pointer(&keys->waiting, (uint64_t)point->data[0]);
     if (waiter) {
         waiter_unlist(engine, waiter);
-        if (!make_room(engine, waiter, point))
-            count_legs(engine, legs, OUTCOME_KEY_REUSED);
+        make_room(engine, waiter, point, legs);
     } else if (!(waiter = waiter_new(engine, keys, point->data[0]))) {
         bundle_release(engine, legs);
         return;
@@ -173,9 +175,9 @@ void handoff_take(struct engine *engine, struct process *keys, const struct poin
     waiter_unlist(engine, waiter);
     for (uint32_t i = 0; i < waiter->legs.count; i++) {
         struct leg *leg = bundle_leg(&waiter->legs, i);
-        if (UNLIKELY(engine->damaged || lost_since(engine, keys, leg, point->ticks))) {
-            tally_add(engine->options.tally, engine->damaged ? OUTCOME_DAMAGED : OUTCOME_LOST,
-                      point->name, 1);
+        if (UNLIKELY(engine->damaged_passes || lost_since(engine, keys, leg, point->ticks))) {
+            tally_add(engine->options.tally,
+                      engine->damaged_passes ? OUTCOME_DAMAGED : OUTCOME_LOST, point->name, 1);
         } else {
             leg->references++;
             bundle_add(engine, legs, leg);

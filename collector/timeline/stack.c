@@ -14,6 +14,11 @@ static uint16_t last_name(const struct thread *thread)
     return thread->points.items[thread->points.count - 1].name;
 }
 
+static bool is_plain(const struct point *point)
+{
+    return point->kind > KIND_UNKNOWN && point->kind < KIND_BEGIN;
+}
+
 static void make_ghost(struct engine *engine, struct thread *thread, struct frame *frame)
 {
     if (frame->is_ghost)
@@ -191,7 +196,7 @@ static enum probe_kind chosen_role(const struct engine *engine, const struct thr
         return KIND_END;
     if (point->name == engine->begin_name)
         return KIND_BEGIN;
-    return point->kind == KIND_CANCEL || kind_is_handoff(point->kind) ? point->kind : KIND_PROBE;
+    return point->kind == KIND_CANCEL || point->kind == KIND_UNKNOWN ? point->kind : KIND_PROBE;
 }
 
 /* The points before `at` are kept already. */
@@ -209,6 +214,10 @@ ALWAYS_INLINE void act(struct engine *engine, struct thread *thread, size_t at,
     } else if (role == KIND_TXN_SCOPE_END) {
         leave_scope(engine, thread, at);
         return;
+    } else if (UNLIKELY(role == KIND_UNKNOWN)) {
+        /* It may have been a begin, an end or a hand-off. */
+        stack_break(engine, thread, OUTCOME_DAMAGED);
+        engine_need(engine, spans_add(&thread->keys->lost_handoffs, point->ticks, point->ticks));
     }
     keep(engine, thread, at, at + 1);
     if (role == KIND_CANCEL && thread->frames.count && !engine->status)
@@ -238,7 +247,7 @@ static bool run_recorded(struct engine *engine, struct thread *thread, size_t st
     size_t at = thread->next;
     while (at < stop && !engine->status) {
         const size_t from = at;
-        while (at < stop && points[at].kind < KIND_BEGIN)
+        while (at < stop && is_plain(&points[at]))
             at++;
         keep(engine, thread, from, at);
         if (at == stop || kind_is_handoff(points[at].kind))

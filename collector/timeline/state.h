@@ -116,7 +116,7 @@ struct engine {
 
     struct record syncs[2]; /* the latest two */
     bool clock_jumped;      /* in this pass */
-    bool damaged; /* part of this pass was skipped, so any of its hand-offs may be missing */
+    uint32_t damaged_passes; /* to come, in which any hand-off may be missing */
     struct spans unowned_losses; /* of hand-offs, in a process that is not known */
 
     struct waiter_list waiters, spent; /* oldest first; `spent` are only of use to a resume */

@@ -56,9 +56,11 @@ static int define_probe(struct catalog *catalog, const struct record *record, st
     while (catalog->probes.count <= (size_t)id)
         if (!ARRAY_PUSH(catalog->probes, (struct catalog_probe){0}))
             return -ENOMEM;
-    if (catalog->probes.items[id].source.name)
+    const struct catalog_probe *old = &catalog->probes.items[id];
+    if (old->source.kind != KIND_UNKNOWN)
         return 0;
-    struct catalog_probe probe = {.source = {.name = keep(catalog, record->name),
+    struct catalog_probe probe = {.hits = old->hits,
+                                  .source = {.name = keep(catalog, record->name),
                                              .file = keep(catalog, record->file),
                                              .function = keep(catalog, record->function),
                                              .module = keep(catalog, record->module),

@@ -31,6 +31,26 @@ static int skip(struct trace_reader *reader, size_t bytes)
     return reader->handler ? reader->handler(reader->context, &damage) : 0;
 }
 
+static int take_record(struct trace_reader *reader, const struct record *record,
+                       struct error *error)
+{
+    const int status = catalog_apply(reader->catalog, record, error);
+    return !status && reader->handler ? reader->handler(reader->context, record) : status;
+}
+
+static int take_repeat(struct trace_reader *reader, const struct record *repeat,
+                       struct error *error)
+{
+    if (!reader->catalog->damaged_places || !repeat->blob_bytes)
+        return 0;
+    const uint8_t *at = repeat->blob, *end = at + repeat->blob_bytes;
+    int status = 0;
+    for (struct record record; !status && (at = record_decode(at, end, &record));)
+        if (record_is_definition(record.type))
+            status = take_record(reader, &record, error);
+    return status;
+}
+
 static int take_records(struct trace_reader *reader, const uint8_t *at, const uint8_t *end,
                         struct error *error)
 {
@@ -41,9 +61,8 @@ static int take_records(struct trace_reader *reader, const uint8_t *at, const ui
         if (!next)
             return skip(reader, (size_t)(end - at));
         if (record.type < RECORD_TYPE_COUNT) {
-            status = catalog_apply(reader->catalog, &record, error);
-            if (!status && reader->handler)
-                status = reader->handler(reader->context, &record);
+            status = record.type == RECORD_REPEAT ? take_repeat(reader, &record, error)
+                                                  : take_record(reader, &record, error);
             if (status == -EBADMSG)
                 status = skip(reader, (size_t)(next - at));
             else
@@ -76,7 +95,11 @@ static int take_chunk(struct trace_reader *reader, const uint8_t *at, size_t siz
         return skip(reader, *used);
     }
     *used = whole;
-    if ((int32_t)(header.sequence - reader->sequence) < 0)
+    /* The ids of a trace that was appended to this one mean other things. */
+    if (header.sequence == 0 && reader->sequence == 0)
+        reader->first_check = header.records_check;
+    reader->has_ended |= header.sequence == 0 && header.records_check != reader->first_check;
+    if (reader->has_ended || (int32_t)(header.sequence - reader->sequence) < 0)
         return skip(reader, whole);
     const int status = header.sequence == reader->sequence ? 0 : skip(reader, 0);
     reader->sequence = header.sequence + 1;

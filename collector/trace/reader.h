@@ -13,8 +13,9 @@ struct trace_reader {
     record_handler handler; /* may be NULL */
     void *context;
     ARRAY(uint8_t) pending;
-    uint32_t sequence;
+    uint32_t sequence, first_check;
     bool started, skipping;
+    bool has_ended; /* another trace follows */
 };
 
 /* Takes any number of bytes. Damage is skipped and counted in the catalog. */

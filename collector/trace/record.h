@@ -4,6 +4,7 @@
  * all types. Numbers, and the order of fields, never change; new fields go last. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -24,6 +25,7 @@ enum record_type {
     RECORD_WATERMARK,  /* ends a drain pass: all that happened before `ticks` has been given */
     RECORD_OS,         /* the kernel's events for one thread: trace/os.h */
     RECORD_STOP,       /* the recording ended in good order */
+    RECORD_REPEAT,     /* copies of earlier definitions, for after damage; handlers never see it */
     RECORD_TYPE_COUNT,
     RECORD_DAMAGE = 255 /* never stored: the reader skipped something here */
 };
@@ -84,6 +86,12 @@ struct record {
     const uint8_t *blob;
     size_t blob_bytes;
 };
+
+/* True for the records that say what others mean. Taking one twice does no harm. */
+static inline bool record_is_definition(enum record_type type)
+{
+    return type >= RECORD_INFO && type <= RECORD_THREAD;
+}
 
 /* The most that record_encode() can write for this record. */
 size_t record_bound(const struct record *record);

@@ -6,6 +6,11 @@
 
 #include "trace/frame.h"
 
+enum {
+    DEFINITION_BYTES_MAX = 4 << 20,
+    REPEAT_SPACING = 128, /* times their own size */
+};
+
 static void emit(struct trace_writer *writer, const void *bytes, size_t size)
 {
     if (!writer->status)
@@ -14,7 +19,8 @@ static void emit(struct trace_writer *writer, const void *bytes, size_t size)
         writer->bytes += size;
 }
 
-void trace_write(struct trace_writer *writer, const struct record *record)
+/* Returns where the record starts in the chunk. */
+static size_t append(struct trace_writer *writer, const struct record *record)
 {
     const size_t start = MAX(writer->chunk.count, sizeof(struct chunk_header));
     const size_t most = start + record_bound(record);
@@ -22,10 +28,53 @@ void trace_write(struct trace_writer *writer, const struct record *record)
         writer->status = -EMSGSIZE;
     if (!writer->status && !ARRAY_RESERVE(writer->chunk, most))
         writer->status = -ENOMEM;
+    uint8_t *chunk = writer->chunk.items;
+    if (!writer->status)
+        writer->chunk.count = (size_t)(record_encode(record, chunk + start) - chunk);
+    return start;
+}
+
+/* Copies are only a safeguard, so they are left out when they cannot be kept. */
+static void remember(struct definitions *definitions, const uint8_t *record, size_t bytes)
+{
+    const size_t count = definitions->records.count;
+    if (count + bytes > DEFINITION_BYTES_MAX || !ARRAY_RESERVE(definitions->records, count + bytes))
+        return;
+    memcpy(definitions->records.items + count, record, bytes);
+    definitions->records.count += bytes;
+}
+
+static void repeat(struct trace_writer *writer, const struct definitions *definitions)
+{
+    if (definitions->records.count)
+        append(writer, &(struct record){RECORD_REPEAT, .blob = definitions->records.items,
+                                        .blob_bytes = definitions->records.count});
+}
+
+/* One damaged chunk must not take with it the meaning of all that follow. */
+static void start_chunk(struct trace_writer *writer)
+{
+    if (writer->bytes - writer->lasting_at >= writer->lasting.records.count * REPEAT_SPACING) {
+        repeat(writer, &writer->lasting);
+        writer->lasting_at = writer->bytes;
+    }
+    repeat(writer, &writer->recent);
+    writer->recent.records.count = 0;
+}
+
+void trace_write(struct trace_writer *writer, const struct record *record)
+{
+    if (!writer->chunk.count)
+        start_chunk(writer);
+    const size_t start = append(writer, record);
     if (writer->status)
         return;
-    uint8_t *chunk = writer->chunk.items;
-    writer->chunk.count = (size_t)(record_encode(record, chunk + start) - chunk);
+    if (record_is_definition(record->type)) {
+        const uint8_t *bytes = writer->chunk.items + start;
+        remember(&writer->recent, bytes, writer->chunk.count - start);
+        if (record->type != RECORD_STATE && record->type != RECORD_THREAD)
+            remember(&writer->lasting, bytes, writer->chunk.count - start);
+    }
     if (writer->chunk.count >= CHUNK_BYTES_USUAL)
         trace_flush(writer);
 }
@@ -52,7 +101,10 @@ int trace_flush(struct trace_writer *writer)
 void trace_writer_free(struct trace_writer *writer)
 {
     free(writer->chunk.items);
+    free(writer->recent.records.items);
+    free(writer->lasting.records.items);
     memset(&writer->chunk, 0, sizeof(writer->chunk));
+    writer->recent = writer->lasting = (struct definitions){0};
 }
 
 int trace_output_stream(void *stream, const uint8_t *bytes, size_t size)

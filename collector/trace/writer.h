@@ -7,6 +7,10 @@
 /* Takes the file's header, and then one whole chunk a call. Returns 0 or -errno. */
 typedef int (*trace_output)(void *context, const uint8_t *bytes, size_t size);
 
+struct definitions {
+    ARRAY(uint8_t) records;
+};
+
 /* Set `output` and `context`, and leave the rest zero. */
 struct trace_writer {
     trace_output output;
@@ -15,6 +19,9 @@ struct trace_writer {
     uint64_t bytes;
     uint32_t sequence;
     ARRAY(uint8_t) chunk;
+    /* Definitions to repeat: the last chunk's in the next, and those that stay true now and then. */
+    struct definitions recent, lasting;
+    uint64_t lasting_at; /* `bytes` when they were last written */
 };
 
 void trace_write(struct trace_writer *writer, const struct record *record);
