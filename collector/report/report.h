@@ -64,9 +64,20 @@ double route_share(const struct route *route, uint32_t segment);
 /* True if the segment runs from a hand-off to a resume. */
 bool report_is_handoff(const struct report *report, const struct route *route, uint32_t segment);
 
+/* Gives a sentence on each fault of the recordings, and whether part of one was `lost` to it.
+ * True if they are whole. */
+typedef void (*loss_visitor)(void *context, bool lost, const char *sentence);
+bool report_losses(const struct report *report, loss_visitor visit, void *context);
+/* Why there are no statistics, and what to try. */
+const char *report_absence(const struct report *report);
+
 /* The JSON document is the overview with "routes" added. */
 json_t *report_overview_json(const struct report *report);
 json_t *report_route_json(const struct report *report, const struct route *route);
+/* A route is its head with "segments" added. */
+json_t *report_route_head_json(const struct report *report, const struct route *route);
+json_t *report_segment_json(const struct report *report, const struct route *route,
+                            uint32_t segment);
 void report_print_json(const struct report *report);
 
 /* Shows this many routes and categories; with SIZE_MAX, nothing is left out anywhere. */

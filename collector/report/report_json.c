@@ -47,7 +47,7 @@ static void total_put(json_t *object, const struct report *report, const struct 
     series_put(json_put(object, "total", json_object()), report, total);
 }
 
-json_t *report_route_json(const struct report *report, const struct route *route)
+json_t *report_route_head_json(const struct report *report, const struct route *route)
 {
     json_t *object = MUST(json_object());
     json_put(object, "category", category_json(report, route->category));
@@ -58,14 +58,26 @@ json_t *report_route_json(const struct report *report, const struct route *route
         json_push(probes, json_text("(other)"));
     json_put(object, "count", json_count(route->total.ns.count));
     total_put(object, report, &route->total);
+    return object;
+}
+
+json_t *report_segment_json(const struct report *report, const struct route *route,
+                            uint32_t segment)
+{
+    json_t *object = MUST(json_object());
+    json_put(object, "from", name_json(report, route->names[segment]));
+    json_put(object, "to", name_json(report, route->names[segment + 1]));
+    json_put(object, "share", json_number(route_share(route, segment)));
+    series_put(object, report, &route->segments[segment]);
+    return object;
+}
+
+json_t *report_route_json(const struct report *report, const struct route *route)
+{
+    json_t *object = report_route_head_json(report, route);
     json_t *segments = json_put(object, "segments", json_array());
-    for (uint32_t i = 0; i + 1 < route->count; i++) {
-        json_t *segment = json_push(segments, json_object());
-        json_put(segment, "from", json_incref(json_array_get(probes, i)));
-        json_put(segment, "to", json_incref(json_array_get(probes, i + 1)));
-        json_put(segment, "share", json_number(route_share(route, i)));
-        series_put(segment, report, &route->segments[i]);
-    }
+    for (uint32_t i = 0; i + 1 < route->count; i++)
+        json_push(segments, report_segment_json(report, route, i));
     return object;
 }
 

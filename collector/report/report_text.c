@@ -39,28 +39,10 @@ static void recordings_print(const struct report *report, bool whole)
     putchar('\n');
 }
 
-/* True if the recordings are whole. */
-static bool loss_print(const struct report *report)
+static void loss_print(void *context, bool lost, const char *sentence)
 {
-    bool whole = !report->lost_events;
-    if (report->lost_events)
-        term_say(STYLE_BAD,
-                 "Lost: %s (%.3g%% of all), which came faster than they could be stored. The "
-                 "transactions around them are left out, so busy moments are under-represented.",
-                 term_plural(report->lost_events, "event").text,
-                 100.0 * (double)report->lost_events /
-                     ((double)report->events + (double)report->lost_events));
-    ARRAY_EACH (recording, report->recordings) {
-        struct error damage;
-        if (catalog_damage(recording->catalog, &damage)) {
-            term_say(STYLE_BAD, "%s %s", recording->path, damage.text);
-            whole = false;
-        }
-        if (recording->catalog->clock_jumps)
-            term_say(STYLE_WARN, "The clock jumped %s in %s, as when a machine is paused or moved.",
-                     term_plural(recording->catalog->clock_jumps, "time").text, recording->path);
-    }
-    return whole;
+    (void)context;
+    term_say(lost ? STYLE_BAD : STYLE_WARN, "%s", sentence);
 }
 
 static void counts_print(const struct report *report)
@@ -76,7 +58,7 @@ static void counts_print(const struct report *report)
         term_say(STYLE_PLAIN, "Filtered out: %s.",
                  term_plural(tally->transactions - report->transactions, "transaction").text);
     const uint64_t incomplete = tally_incomplete(tally);
-    if (loss_print(report))
+    if (report_losses(report, loss_print, NULL))
         term_say(STYLE_GOOD, "Nothing was lost%s.", incomplete ? "" : " or incomplete");
 }
 
@@ -109,26 +91,6 @@ static void reasons_print(const struct report *report, bool whole)
                  outcomes[outcome].phrase, places);
         free(places);
     }
-}
-
-/* Says why there are no statistics, and what to try. */
-static void absence_print(const struct report *report)
-{
-    uint32_t fired = 0;
-    ARRAY_EACH (point, report->points)
-        fired |= point->hits ? point->kinds : 0;
-    const uint32_t begins = 1U << KIND_BEGIN | 1U << KIND_BEGIN_AT | 1U << KIND_TXN_SCOPE;
-    const char *advice =
-        report->tally->transactions ? "No transaction passed the filter."
-        : !report->events           ? "No probe fired. 'nanolap probes TRACE' shows which were on."
-        : report->options->begin    ? "No --begin point was followed by an --end point."
-        : fired & begins
-            ? "Transactions began, but none ended. Check that each path reaches a NANOLAP_END, and "
-              "that it was enabled."
-            : "No NANOLAP_BEGIN fired. '--begin POINT --end POINT' makes transactions out of any "
-              "two points, and 'nanolap tree' shows the time in scopes.";
-    putchar('\n');
-    term_say(STYLE_WARN, "%s", advice);
 }
 
 static void totals_print(const struct report *report, size_t top)
@@ -246,7 +208,8 @@ void report_print_text(const struct report *report, size_t top)
         totals_print(report, top);
         routes_print(report, top);
     } else {
-        absence_print(report);
+        putchar('\n');
+        term_say(STYLE_WARN, "%s", report_absence(report));
     }
     hits_print(report, whole);
     if (report->transactions)
