@@ -46,5 +46,5 @@ int input_read(struct query *query, char *const *paths, size_t count, bool quiet
         if (!quiet && catalog_damage(query->catalogs.items[query->catalogs.count - 1], &error))
             cli_say("warning: %s %s", paths[i], error.text);
     }
-    return EXIT_DONE;
+    return count && query_check(query, &error) < 0 ? cli_fail("%s", error.text) : EXIT_DONE;
 }

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "timeline/slicer.h"
+
 static int take_timeline(void *context, const struct timeline *timeline)
 {
     struct query *query = context;
@@ -18,6 +20,9 @@ static int take_record(void *context, const struct record *record)
 
 int query_open(struct query *query, struct error *error)
 {
+    const int status = slicer_open(query, error);
+    if (status)
+        return status;
     struct catalog *catalog = malloc(sizeof(*catalog));
     if (!catalog || names_add(&query->categories, "", 0) < 0 ||
         !ARRAY_PUSH(query->catalogs, catalog)) {
@@ -25,7 +30,7 @@ int query_open(struct query *query, struct error *error)
         return error_set(error, ENOMEM, "out of memory");
     }
     catalog_init(catalog, &query->names);
-    const struct engine_options options = {.handler = take_timeline,
+    const struct engine_options options = {.handler = query->slicer ? slicer_take : take_timeline,
                                            .context = query,
                                            .tally = &query->tally,
                                            .last_id = query->tally.transactions,
@@ -66,8 +71,9 @@ int query_close(struct query *query)
 int query_read(struct query *query, const char *path, struct error *error)
 {
     int status = query_open(query, error);
-    if (!status)
-        status = trace_feed_file(&query->reader, path, error);
+    if (status)
+        return status;
+    status = trace_feed_file(&query->reader, path, error);
     if (!status)
         status = query_close(query);
     query_release(query);
@@ -77,6 +83,7 @@ int query_read(struct query *query, const char *path, struct error *error)
 void query_free(struct query *query)
 {
     query_release(query);
+    slicer_free(query->slicer);
     ARRAY_EACH (catalog, query->catalogs) {
         catalog_free(*catalog);
         free(*catalog);

@@ -4,7 +4,10 @@
 #include "timeline/engine.h"
 #include "trace/reader.h"
 
-/* All zeros selects every transaction as it was recorded. */
+enum { QUERY_CATEGORIES_MAX = 1 << 15 /* later values of `by` merge into (other) */ };
+
+/* All zeros selects every transaction as it was recorded. Expressions see each one whole, before
+ * `route` or `fold` hides any point. */
 struct query_options {
     const char *where, *by;  /* expressions */
     const char *route;       /* "a,b,c": conflate to these points */
@@ -43,5 +46,9 @@ int query_read(struct query *query, const char *path, struct error *error);
 int query_open(struct query *query, struct error *error);
 int query_feed(void *query, const uint8_t *bytes, size_t size); /* a trace_output */
 int query_close(struct query *query);
+
+/* -ENOENT, with suggestions, if the options name something that no trace has defined so far. A
+ * library may bring probes at any time, so this is for after the last trace. */
+int query_check(const struct query *query, struct error *error);
 
 void query_free(struct query *query);
