@@ -32,10 +32,11 @@ struct generator {
     double encode_ns;
 };
 
+/* The CPU-time clocks take a system call, which costs as much as a small block. */
 static double now_ns(void)
 {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 

@@ -3,7 +3,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Magnitudes outside these share the end buckets. Between them are 4,096 pages. */
+#include "timeline/histogram.h"
+
+/* The list is long while it is all that there is, and is then only a batch. */
+enum { LISTED_FIRST = 16, LISTED_BATCH = 128, LISTED_MAX = 512 };
+
+struct buckets {
+    struct histogram positive, negative;
+    uint64_t zeros;
+};
+
+/* Magnitudes outside these share the end buckets. */
 static const double smallest = 0x1p-48, largest = 0x1.fffp79;
 
 static uint32_t bucket_of(double magnitude)
@@ -28,116 +38,46 @@ static double bucket_value(uint32_t bucket)
     return high - low <= 1 && low == (double)(int64_t)low ? low : (low + high) / 2;
 }
 
-/* The span grows by whole powers of two of the value, so it seldom moves. */
-static bool histogram_cover(struct histogram *histogram, uint32_t page)
+static struct buckets *buckets_get(struct distribution *distribution)
 {
-    enum { STEP = 32 };
-    const uint32_t low = page / STEP * STEP, old = histogram->span ? histogram->first_page : low;
-    const uint32_t first = MIN(old, low), end = MAX(old + histogram->span, low + STEP);
-    uint16_t *directory = calloc(end - first, sizeof(*directory));
-    if (!directory)
-        return false;
-    if (histogram->span)
-        memcpy(directory + (old - first), histogram->directory,
-               histogram->span * sizeof(*directory));
-    free(histogram->directory);
-    histogram->directory = directory;
-    histogram->first_page = first;
-    histogram->span = (uint16_t)(end - first);
-    return true;
-}
-
-static uint8_t *histogram_count(struct histogram *histogram, uint32_t bucket)
-{
-    const uint32_t page = bucket / PAGE_BUCKETS;
-    if (page - histogram->first_page >= histogram->span && !histogram_cover(histogram, page))
-        return NULL;
-    uint16_t *place = &histogram->directory[page - histogram->first_page];
-    if (!*place) {
-        const size_t pages = histogram->pages;
-        if ((pages & (pages - 1)) == 0) {
-            uint8_t *counts = realloc(histogram->counts, MAX(pages * 2, 1) * PAGE_BUCKETS);
-            if (!counts)
-                return NULL;
-            histogram->counts = counts;
-        }
-        memset(histogram->counts + pages * PAGE_BUCKETS, 0, PAGE_BUCKETS);
-        *place = ++histogram->pages;
-    }
-    return &histogram->counts[(*place - 1) * PAGE_BUCKETS + bucket % PAGE_BUCKETS];
-}
-
-static bool histogram_add(struct histogram *histogram, uint32_t bucket, uint64_t count)
-{
-    for (;; histogram = histogram->carry) {
-        uint8_t *digit = histogram ? histogram_count(histogram, bucket) : NULL;
-        if (!digit)
-            return false;
-        const unsigned sum = *digit + (unsigned)(count % 256);
-        *digit = (uint8_t)sum;
-        count = count / 256 + sum / 256;
-        if (!count)
-            return true;
-        if (!histogram->carry)
-            histogram->carry = calloc(1, sizeof(*histogram));
-    }
-}
-
-static const uint8_t *histogram_page(const struct histogram *histogram, uint32_t page)
-{
-    const uint32_t at = page - histogram->first_page;
-    if (at >= histogram->span || !histogram->directory[at])
-        return NULL;
-    return histogram->counts + (histogram->directory[at] - 1) * PAGE_BUCKETS;
-}
-
-/* A negative `sign` visits the buckets from the top down, which is ascending order. */
-static void histogram_each(const struct histogram *histogram, int sign, bucket_visitor visit,
-                           void *context)
-{
-    for (uint32_t p = 0; histogram && p < histogram->span; p++) {
-        const uint32_t page = histogram->first_page + (sign > 0 ? p : histogram->span - 1u - p);
-        if (!histogram_page(histogram, page))
-            continue;
-        uint64_t counts[PAGE_BUCKETS] = {0};
-        const uint8_t *digits;
-        unsigned shift = 0;
-        for (const struct histogram *level = histogram;
-             level && shift < 64 && (digits = histogram_page(level, page)); level = level->carry) {
-            for (uint32_t b = 0; b < PAGE_BUCKETS; b++)
-                counts[b] |= (uint64_t)digits[b] << shift;
-            shift += 8;
-        }
-        uint32_t used = 0;
-        for (uint32_t b = 0; b < PAGE_BUCKETS; b++)
-            used |= (uint32_t)(counts[b] != 0) << b;
-        while (used) {
-            const uint32_t b =
-                (uint32_t)(sign > 0 ? __builtin_ctz(used) : 31 - __builtin_clz(used));
-            used ^= 1u << b;
-            visit(context, sign * bucket_value(page * PAGE_BUCKETS + b), counts[b]);
-        }
-    }
-}
-
-static void histogram_free(struct histogram *histogram)
-{
-    if (histogram->carry)
-        histogram_free(histogram->carry);
-    free(histogram->carry);
-    free(histogram->directory);
-    free(histogram->counts);
+    if (!distribution->buckets)
+        distribution->buckets = calloc(1, sizeof(struct buckets));
+    distribution->short_of_memory |= !distribution->buckets;
+    return distribution->buckets;
 }
 
 void distribution_add_bucket(struct distribution *distribution, double value, uint64_t count)
 {
-    if (value < 0 && !distribution->negative)
-        distribution->negative = calloc(1, sizeof(*distribution->negative));
+    struct buckets *buckets = buckets_get(distribution);
+    if (!buckets)
+        return;
     if (value == 0)
-        distribution->zeros += count;
-    else if (!histogram_add(value < 0 ? distribution->negative : &distribution->positive,
+        buckets->zeros += count;
+    else if (!histogram_add(value < 0 ? &buckets->negative : &buckets->positive,
                             bucket_of(fabs(value)), count))
         distribution->short_of_memory = true;
+}
+
+/* Makes a full list longer, or else moves it into the buckets. */
+static void make_room(struct distribution *distribution)
+{
+    size_t room = distribution->room;
+    if (room == LISTED_MAX || (room >= LISTED_BATCH && distribution->buckets)) {
+        struct buckets *buckets = buckets_get(distribution);
+        if (buckets &&
+            !histogram_add_each(&buckets->positive, LISTED_BASE, distribution->list, room))
+            distribution->short_of_memory = true;
+        distribution->listed = 0;
+        room = LISTED_BATCH;
+    } else {
+        room += MAX(MIN(room, LISTED_BATCH / 2), LISTED_FIRST);
+    }
+    uint16_t *list =
+        room == distribution->room ? NULL : realloc(distribution->list, room * sizeof(*list));
+    if (list) {
+        distribution->list = list;
+        distribution->room = (uint16_t)room;
+    }
 }
 
 /* The first value is often a cold outlier, and sums about it would drown the variance. */
@@ -159,15 +99,74 @@ void distribution_add_rare(struct distribution *distribution, double value)
     else
         distribution->shift = distribution->min = distribution->max = value;
     distribution_add_exact(distribution, value);
-    distribution_add_bucket(distribution, value, 1);
+    const uint64_t offset = listed_offset(value);
+    if (offset <= UINT16_MAX && distribution->listed == distribution->room)
+        make_room(distribution);
+    if (offset <= UINT16_MAX && distribution->listed < distribution->room)
+        distribution->list[distribution->listed++] = (uint16_t)offset;
+    else
+        distribution_add_bucket(distribution, value, 1);
+}
+
+static void sort_by_byte(const uint16_t *from, uint16_t *to, size_t count, unsigned shift)
+{
+    uint16_t starts[257] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[(from[i] >> shift & 255) + 1]++;
+    for (unsigned i = 0, sum = 0; i < 256; i++)
+        starts[i] = (uint16_t)(sum += starts[i]);
+    for (size_t i = 0; i < count; i++)
+        to[starts[from[i] >> shift & 255]++] = from[i];
+}
+
+/* Merges the sorted list into a walk over the buckets. */
+struct bucket_walk {
+    bucket_visitor visit;
+    void *context;
+    const uint16_t *next, *end;
+};
+
+static uint64_t take_listed(struct bucket_walk *walk, uint32_t bucket)
+{
+    const uint16_t *first = walk->next;
+    while (walk->next < walk->end && LISTED_BASE + (uint32_t)*walk->next == bucket)
+        walk->next++;
+    return (uint64_t)(walk->next - first);
+}
+
+static void visit_listed_below(struct bucket_walk *walk, uint32_t limit)
+{
+    for (uint32_t bucket; walk->next < walk->end && (bucket = LISTED_BASE + *walk->next) < limit;)
+        walk->visit(walk->context, bucket_value(bucket), take_listed(walk, bucket));
+}
+
+static void visit_positive(void *context, uint32_t bucket, uint64_t count)
+{
+    struct bucket_walk *walk = context;
+    visit_listed_below(walk, bucket);
+    walk->visit(walk->context, bucket_value(bucket), count + take_listed(walk, bucket));
+}
+
+static void visit_negative(void *context, uint32_t bucket, uint64_t count)
+{
+    const struct bucket_walk *walk = context;
+    walk->visit(walk->context, -bucket_value(bucket), count);
 }
 
 void distribution_each(const struct distribution *distribution, bucket_visitor visit, void *context)
 {
-    histogram_each(distribution->negative, -1, visit, context);
-    if (distribution->zeros)
-        visit(context, 0, distribution->zeros);
-    histogram_each(&distribution->positive, 1, visit, context);
+    uint16_t spare[LISTED_MAX], sorted[LISTED_MAX];
+    sort_by_byte(distribution->list, spare, distribution->listed, 0);
+    sort_by_byte(spare, sorted, distribution->listed, 8);
+    struct bucket_walk walk = {visit, context, sorted, sorted + distribution->listed};
+    const struct buckets *buckets = distribution->buckets;
+    if (buckets) {
+        histogram_each(&buckets->negative, false, visit_negative, &walk);
+        if (buckets->zeros)
+            visit(context, 0, buckets->zeros);
+        histogram_each(&buckets->positive, true, visit_positive, &walk);
+    }
+    visit_listed_below(&walk, UINT32_MAX);
 }
 
 static void merge_bucket(void *into, double value, uint64_t count)
@@ -196,10 +195,12 @@ void distribution_merge(struct distribution *into, const struct distribution *fr
 
 void distribution_free(struct distribution *distribution)
 {
-    histogram_free(&distribution->positive);
-    if (distribution->negative)
-        histogram_free(distribution->negative);
-    free(distribution->negative);
+    if (distribution->buckets) {
+        histogram_free(&distribution->buckets->positive);
+        histogram_free(&distribution->buckets->negative);
+    }
+    free(distribution->buckets);
+    free(distribution->list);
     *distribution = (struct distribution){0};
 }
 

@@ -9,25 +9,19 @@
 
 #include "runtime/macros.h"
 
-enum { BUCKET_SHIFT = 42, PAGE_BUCKETS = 32 };
+/* A bucket's number is the top bits of a double. The list holds those of 2^-16 up to 2^48. */
+enum { BUCKET_SHIFT = 42, LISTED_BASE = (1023 - 16) << (52 - BUCKET_SHIFT) };
 
-/* Counts are single bytes, in pages made on demand; each wrap of a byte is counted in `carry`. */
-struct histogram {
-    uint32_t first_page;
-    uint16_t span, pages;
-    uint16_t *directory; /* for each page of the span: 1 + its place in `counts`, or 0 */
-    uint8_t *counts;
-    struct histogram *carry;
-};
-
+/* A value's bucket is first noted in a list, which is smaller than counts for a rare route, and
+ * touches less memory for each value of a common one. */
 struct distribution {
     uint64_t count;
     double min, max;
     double shift, sum, squares; /* sums of (value - shift), which keeps the variance precise */
-    struct histogram positive;
-    struct histogram *negative;
-    uint64_t zeros;
-    bool short_of_memory; /* percentiles are unknown */
+    uint16_t *list;
+    uint16_t listed, room;
+    bool short_of_memory;    /* percentiles are unknown */
+    struct buckets *buckets; /* all values that are not in the list */
 };
 
 /* All but `count` are NaN for an empty distribution. */
@@ -48,25 +42,25 @@ static inline void distribution_add_exact(struct distribution *distribution, dou
     distribution->squares += shifted * shifted;
 }
 
-/* `value` must be finite. */
-static inline void distribution_add(struct distribution *distribution, double value)
+static inline uint64_t listed_offset(double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof(bits));
-    const struct histogram *histogram = &distribution->positive;
-    const uint32_t bucket = (uint32_t)(bits >> BUCKET_SHIFT);
-    const uint32_t page = bucket / PAGE_BUCKETS - histogram->first_page;
-    if (LIKELY(page < histogram->span && histogram->directory[page])) {
-        uint8_t *count =
-            &histogram
-                 ->counts[(histogram->directory[page] - 1) * PAGE_BUCKETS + bucket % PAGE_BUCKETS];
-        if (LIKELY(*count != UINT8_MAX)) {
-            distribution_add_exact(distribution, value);
-            ++*count;
-            return;
-        }
+    return (bits >> BUCKET_SHIFT) - LISTED_BASE;
+}
+
+/* `value` must be finite. */
+static inline void distribution_add(struct distribution *distribution, double value)
+{
+    const uint64_t offset = listed_offset(value);
+    const size_t listed = distribution->listed;
+    if (UNLIKELY(offset > UINT16_MAX || listed == distribution->room)) {
+        distribution_add_rare(distribution, value);
+        return;
     }
-    distribution_add_rare(distribution, value);
+    distribution->listed = (uint16_t)(listed + 1);
+    distribution->list[listed] = (uint16_t)offset;
+    distribution_add_exact(distribution, value);
 }
 
 void distribution_merge(struct distribution *into, const struct distribution *from);

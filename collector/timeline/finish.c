@@ -57,21 +57,6 @@ static uint32_t put_leg(struct engine *engine, const struct point *points, const
     return start;
 }
 
-static enum outcome judge(const struct engine *engine, const struct thread *thread,
-                          const struct timeline *timeline)
-{
-    const struct point *points = timeline->points;
-    int64_t steps = 0;
-    for (uint32_t i = 1; i < timeline->count; i++)
-        steps |= points[i].ticks - points[i - 1].ticks;
-    if (steps < 0 || engine->clock_jumped)
-        return OUTCOME_CLOCK;
-    const int64_t from = points[points[0].kind == KIND_ARRIVED].ticks;
-    if (process_toggled(thread->keys, from, points[timeline->count - 1].ticks))
-        return OUTCOME_TOGGLED;
-    return timeline->count > ENGINE_POINTS_MAX ? OUTCOME_LIMIT : OUTCOME_COUNT;
-}
-
 void finish_transaction(struct engine *engine, struct thread *thread, const struct leg *before,
                         uint32_t start)
 {
@@ -97,13 +82,8 @@ void finish_transaction(struct engine *engine, struct thread *thread, const stru
     } else if (columns) {
         put_deltas(engine, readings, here, engine->deltas.items);
     }
-    const enum outcome outcome = judge(engine, thread, &timeline);
-    if (UNLIKELY(outcome != OUTCOME_COUNT)) {
-        tally_add(engine->options.tally, outcome, timeline.points[timeline.count - 1].name, 1);
-        return;
-    }
-    engine->options.tally->transactions++;
-    timeline.id = ++engine->options.last_id;
-    if (!engine->status)
-        engine->status = engine->options.handler(engine->options.context, &timeline);
+    int64_t steps = 0;
+    for (uint32_t i = 1; i < timeline.count; i++)
+        steps |= timeline.points[i].ticks - timeline.points[i - 1].ticks;
+    timeline_deliver(engine, thread, &timeline, steps);
 }

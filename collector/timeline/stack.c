@@ -241,11 +241,35 @@ static bool run_chosen(struct engine *engine, struct thread *thread, size_t stop
     return false;
 }
 
+/* The usual case: with nothing open, a begin, plain points and an end, all in the block. They are
+ * finished where they lie. Returns where that stops. */
+static size_t run_simple(struct engine *engine, struct thread *thread, size_t at, size_t stop)
+{
+    const struct point *points = thread->block.points.items;
+    struct timeline timeline = {.catalog = engine->catalog, .pid = thread->process->pid};
+    while (at + 1 < stop && points[at].kind == KIND_BEGIN && !engine->status) {
+        size_t last = at;
+        int64_t steps = 0;
+        do {
+            steps |= points[last + 1].ticks - points[last].ticks;
+        } while (++last + 1 < stop && is_plain(&points[last]));
+        if (points[last].kind != KIND_END)
+            break;
+        timeline.points = points + at;
+        timeline.count = (uint32_t)(last + 1 - at);
+        timeline_deliver(engine, thread, &timeline, steps);
+        at = last + 1;
+    }
+    return at;
+}
+
 static bool run_recorded(struct engine *engine, struct thread *thread, size_t stop)
 {
     const struct point *points = thread->block.points.items;
     size_t at = thread->next;
     while (at < stop && !engine->status) {
+        if (!thread->frames.count && !engine->columns)
+            at = run_simple(engine, thread, at, stop);
         const size_t from = at;
         while (at < stop && is_plain(&points[at]))
             at++;

@@ -114,9 +114,9 @@ struct engine {
     int64_t watermark;
     int32_t begin_name, end_name;
 
-    struct record syncs[2]; /* the latest two */
-    bool clock_jumped;      /* in this pass */
-    uint32_t damaged_passes; /* to come, in which any hand-off may be missing */
+    struct record syncs[2];      /* the latest two */
+    bool clock_jumped;           /* in this pass */
+    uint32_t damaged_passes;     /* to come, in which any hand-off may be missing */
     struct spans unowned_losses; /* of hand-offs, in a process that is not known */
 
     struct waiter_list waiters, spent; /* oldest first; `spent` are only of use to a resume */
@@ -182,4 +182,25 @@ int64_t arrival_ticks(const struct engine *engine, const struct point *begin);
 static inline bool process_toggled(const struct process *process, int64_t from, int64_t to)
 {
     return to >= process->toggling_from || spans_overlap(&process->toggles, from, to);
+}
+
+/* Hands on a whole timeline, or counts why not. `steps` is negative if any segment is. */
+static inline void timeline_deliver(struct engine *engine, const struct thread *thread,
+                                    struct timeline *timeline, int64_t steps)
+{
+    const struct point *first = timeline->points, *last = first + timeline->count - 1;
+    const int64_t from = first[first->kind == KIND_ARRIVED].ticks;
+    const enum outcome outcome = steps < 0 || engine->clock_jumped ? OUTCOME_CLOCK
+                                 : process_toggled(thread->keys, from, last->ticks)
+                                     ? OUTCOME_TOGGLED
+                                 : timeline->count > ENGINE_POINTS_MAX ? OUTCOME_LIMIT
+                                                                       : OUTCOME_COUNT;
+    if (UNLIKELY(outcome != OUTCOME_COUNT)) {
+        tally_add(engine->options.tally, outcome, last->name, 1);
+        return;
+    }
+    engine->options.tally->transactions++;
+    timeline->id = ++engine->options.last_id;
+    if (!engine->status)
+        engine->status = engine->options.handler(engine->options.context, timeline);
 }

@@ -23,11 +23,18 @@ enum {
     BLOB_BYTES_MAX = BLOCK_EVENTS_MAX * COLUMNS_MAX * COLUMN_VALUE_BYTES_MAX,
 };
 
+_Static_assert((int)BLOCK_EVENTS_MAX <= (int)COLUMN_VALUES_MAX, "a site may have every event");
+
 struct site {
     uint64_t identity; /* decoding: of its points */
-    uint16_t first;    /* of its values in a column that is grouped by site */
-    uint16_t cursor;
-    uint16_t next; /* the site that followed it last */
+    struct site *next; /* decoding: the site that followed it last */
+    uint32_t first;    /* of its values in a column that is grouped by site */
+    uint32_t cursor;   /* decoding */
+};
+
+/* Encoding: an event is the `rank`th hit of its site. */
+struct hit {
+    uint16_t site, rank;
 };
 
 struct block_codec {
@@ -35,7 +42,8 @@ struct block_codec {
     struct site sites[BLOCK_EVENTS_MAX];
     uint64_t ids[BLOCK_EVENTS_MAX], words[BLOCK_EVENTS_MAX], hits[BLOCK_EVENTS_MAX];
     uint64_t runs[BLOCK_EVENTS_MAX], misses[BLOCK_EVENTS_MAX];
-    uint16_t site_of[BLOCK_EVENTS_MAX];  /* encoding: by event */
+    struct hit hit_of[BLOCK_EVENTS_MAX]; /* encoding: by event */
+    uint32_t guesses[BLOCK_EVENTS_MAX];  /* encoding: the site that followed each site last */
     uint16_t event_at[BLOCK_EVENTS_MAX]; /* by place in a grouped column */
     uint64_t grouped[BLOCK_EVENTS_MAX], spare[BLOCK_EVENTS_MAX];
     uint16_t site_of_id[UINT16_MAX + 1]; /* encoding: 1 + its site, or 0 */
@@ -61,39 +69,45 @@ static bool place_sites(struct block_codec *codec)
     for (size_t s = 0; s < codec->site_count; s++) {
         if (codec->hits[s] - 1 >= codec->count - first)
             return false;
-        codec->sites[s].first = codec->sites[s].cursor = (uint16_t)first;
+        codec->sites[s].first = codec->sites[s].cursor = (uint32_t)first;
         first += codec->hits[s];
     }
     return first == codec->count;
 }
 
+/* Wrong guesses are noted without a branch, which the processor would get wrong just as often. */
 static void find_order(struct block_codec *codec, const struct block_input *input,
                        const uint8_t *words)
 {
-    size_t sites = 0, misses = 0, run = 0, previous = 0;
-    for (size_t i = 0; i < input->count; i++) {
+    const size_t count = input->count;
+    uint32_t first_guess = 0, *guess = &first_guess;
+    size_t sites = 0, misses = 0;
+    for (size_t i = 0; i < count; i++) {
         const uint16_t id = input->probe[i];
-        if (UNLIKELY(!codec->site_of_id[id])) {
+        size_t site = codec->site_of_id[id];
+        if (UNLIKELY(!site)) {
             codec->ids[sites] = id;
             codec->words[sites] = words[id];
             codec->hits[sites] = 0;
-            codec->sites[sites].next = (uint16_t)(sites + 1);
-            codec->site_of_id[id] = (uint16_t)++sites;
+            site = ++sites;
+            codec->guesses[site - 1] = codec->site_of_id[id] = (uint16_t)site;
         }
-        const size_t site = codec->site_of_id[id] - 1u;
-        codec->site_of[i] = (uint16_t)site;
-        codec->hits[site]++;
-        if (i && codec->sites[previous].next != site) {
-            codec->sites[previous].next = (uint16_t)site;
-            codec->runs[misses] = i - run - 1;
-            codec->misses[misses++] = site;
-            run = i;
-        }
-        previous = site;
+        site--;
+        codec->hit_of[i] = (struct hit){(uint16_t)site, (uint16_t)codec->hits[site]++};
+        codec->runs[misses] = i;
+        misses += *guess != site;
+        *guess = (uint32_t)site;
+        guess = &codec->guesses[site];
+    }
+    for (size_t miss = 0, before = 0; miss < misses; miss++) {
+        const size_t at = codec->runs[miss];
+        codec->misses[miss] = codec->hit_of[at].site;
+        codec->runs[miss] = at - before - 1;
+        before = at;
     }
     for (size_t s = 0; s < sites; s++)
         codec->site_of_id[codec->ids[s]] = 0;
-    codec->count = input->count;
+    codec->count = count;
     codec->site_count = sites;
     codec->miss_count = misses;
 }
@@ -110,10 +124,11 @@ static uint8_t *put_times(struct block_codec *codec, const struct block_input *i
     uint64_t before = (uint64_t)input->ticks[0];
     out = varint_put(out, before);
     for (size_t i = 0, count = input->count; i < count; i++) {
-        const uint16_t place = codec->sites[codec->site_of[i]].cursor++;
+        const size_t place = codec->sites[codec->hit_of[i].site].first + codec->hit_of[i].rank;
+        const uint64_t ticks = (uint64_t)input->ticks[i];
         codec->event_at[place] = (uint16_t)i;
-        codec->grouped[place] = (uint64_t)input->ticks[i] - before;
-        before = (uint64_t)input->ticks[i];
+        codec->grouped[place] = ticks - before;
+        before = ticks;
     }
     return put_grouped(codec, out);
 }
@@ -206,7 +221,7 @@ static int identify_sites(struct block_codec *codec, uint32_t tid, struct catalo
                                     .tid = tid};
         codec->sites[s].identity = point.identity;
         /* The last site's first guess is never right, but must be a site. */
-        codec->sites[s].next = (uint16_t)((s + 1) % codec->site_count);
+        codec->sites[s].next = &codec->sites[s + 1 < codec->site_count ? s + 1 : 0];
     }
     return 0;
 }
@@ -237,12 +252,11 @@ static bool get_points(struct block_codec *codec, uint64_t ticks, struct point *
             points[i].identity = site->identity;
             if (++i == stop)
                 break;
-            site = &codec->sites[site->next];
+            site = site->next;
         }
         if (last)
             break;
-        site->next = (uint16_t)codec->misses[miss];
-        site = &codec->sites[site->next];
+        site = site->next = &codec->sites[codec->misses[miss]];
     }
     for (size_t s = 0; s < codec->site_count; s++)
         if (codec->sites[s].cursor != codec->sites[s].first + codec->hits[s])

@@ -5,43 +5,44 @@
 #include "runtime/macros.h"
 #include "trace/varint.h"
 
-enum { SAMPLES_MAX = 48, WIDTH_MAX = 56, EXCEPTION_BITS = 14, HAS_EXCEPTIONS = 0x80 };
+enum { WIDTH_MAX = 56, WIDTH_WHOLE = 64, EXCEPTION_BITS = 14, HAS_EXCEPTIONS = 0x80 };
+/* So many values of a narrow column fit in one load or store. */
+enum { GROUP = 4, NARROW_MAX = WIDTH_MAX / GROUP };
 
 struct layout {
     uint64_t base;
     unsigned width, bits;
 };
 
+/* For values below 2^63. */
 static unsigned bit_length(uint64_t value)
 {
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+    return 63 - (unsigned)__builtin_clzll(value << 1 | 1);
 }
 
-/* The first value is left out of the sample, since it often has nothing to be a difference from. */
+/* The first value is left out of the sample, since it often has nothing to be a difference from.
+ * The base gets the larger sample: it is cheaper, and each value below it is an exception. */
 static struct layout choose_layout(const uint64_t *values, size_t count)
 {
-    const size_t first = count > 1, stride = (count + SAMPLES_MAX - 1) / SAMPLES_MAX;
+    const size_t first = count > 1;
     int64_t base = INT64_MAX;
-    for (size_t i = first; i < count; i += stride)
+    for (size_t i = first, stride = count / 64 + 1; i < count; i += stride)
         base = MIN(base, (int64_t)values[i]);
     uint8_t of_length[65] = {0};
     unsigned samples = 0, longest = 0;
-    for (size_t i = first; i < count; i += stride, samples++) {
-        const unsigned length = bit_length(values[i] - (uint64_t)base);
+    for (size_t i = first, stride = count / 32 + 1; i < count; i += stride, samples++) {
+        const unsigned length = bit_length(zigzag((int64_t)(values[i] - (uint64_t)base)) >> 1);
         of_length[length]++;
         longest = MAX(longest, length);
     }
-    struct layout best = {(uint64_t)base, WIDTH_MAX, UINT32_MAX};
-    unsigned exceptions = 0, excess = 0;
+    unsigned best = samples * WIDTH_WHOLE << 8 | WIDTH_WHOLE, exceptions = 0, excess = 0;
     for (int width = (int)longest; width >= 0; width--) {
         const unsigned bits = samples * (unsigned)width + exceptions * EXCEPTION_BITS + excess;
-        if (width <= WIDTH_MAX && bits < best.bits)
-            best = (struct layout){(uint64_t)base, (unsigned)width, bits};
+        best = width <= WIDTH_MAX ? MIN(best, bits << 8 | (unsigned)width) : best;
         exceptions += of_length[width];
         excess += exceptions;
     }
-    best.bits /= MAX(samples, 1);
-    return best;
+    return (struct layout){(uint64_t)base, best & 0xff, (best >> 8) / MAX(samples, 1)};
 }
 
 unsigned column_bits(const uint64_t *values, size_t count)
@@ -49,39 +50,72 @@ unsigned column_bits(const uint64_t *values, size_t count)
     return choose_layout(values, count).bits;
 }
 
+struct packer {
+    uint8_t *out;
+    uint64_t word;
+    unsigned filled;
+};
+
+static inline void pack_bits(struct packer *packer, uint64_t bits, unsigned count)
+{
+    packer->word |= bits << packer->filled;
+    memcpy(packer->out, &packer->word, sizeof(packer->word));
+    packer->filled += count;
+    packer->out += packer->filled / 8;
+    packer->word >>= packer->filled & 56;
+    packer->filled %= 8;
+}
+
+/* Packs the low bits of each value. Lists the places of those that have more, and counts them. */
+static size_t pack(uint8_t *out, const uint64_t *values, size_t count, struct layout layout,
+                   uint16_t *places)
+{
+    const unsigned width = layout.width;
+    const uint64_t mask = ((uint64_t)1 << width) - 1;
+    struct packer packer = {0};
+    packer.out = out;
+    size_t i = 0, exceptions = 0;
+    for (; width <= NARROW_MAX && i + GROUP <= count; i += GROUP) {
+        uint64_t bits = 0;
+#pragma GCC unroll 4
+        for (size_t k = 0; k < GROUP; k++) {
+            const uint64_t value = values[i + k] - layout.base;
+            places[exceptions] = (uint16_t)(i + k);
+            exceptions += value > mask;
+            bits |= (value & mask) << k * width;
+        }
+        pack_bits(&packer, bits, GROUP * width);
+    }
+    for (; i < count; i++) {
+        const uint64_t value = values[i] - layout.base;
+        places[exceptions] = (uint16_t)i;
+        exceptions += value > mask;
+        pack_bits(&packer, value & mask, width);
+    }
+    return exceptions;
+}
+
 uint8_t *column_put(uint8_t *out, const uint64_t *values, size_t count)
 {
     if (count <= 1)
         return count ? varint_put(out, zigzag((int64_t)values[0])) : out;
     const struct layout layout = choose_layout(values, count);
-    const unsigned width = layout.width;
-    const uint64_t mask = ((uint64_t)1 << width) - 1;
     uint8_t *shape = out++;
-    out = varint_put(out, zigzag((int64_t)layout.base));
-    /* The packed bits are stored a word at a time, so the exceptions wait a word further on. */
-    uint8_t *const packed_end = out + (count * width + 7) / 8, *const list = packed_end + 8;
-    uint8_t *list_end = list;
-    uint64_t word = 0;
-    unsigned filled = 0;
-    for (size_t i = 0, after = 0; i < count; i++) {
-        const uint64_t value = values[i] - layout.base;
-        if (UNLIKELY(value > mask)) {
-            list_end =
-                varint_put(varint_put(list_end, i + 1 - after), zigzag((int64_t)value >> width));
-            after = i + 1;
-        }
-        word |= (value & mask) << filled;
-        memcpy(out, &word, sizeof(word));
-        filled += width;
-        out += filled / 8;
-        word >>= filled & 56;
-        filled %= 8;
+    if (layout.width == WIDTH_WHOLE) {
+        *shape = WIDTH_WHOLE;
+        return mempcpy(out, values, count * sizeof(*values));
     }
-    *shape = (uint8_t)(width | (list_end > list ? HAS_EXCEPTIONS : 0));
-    if (list_end > list)
-        *list_end++ = 0;
-    memmove(packed_end, list, (size_t)(list_end - list));
-    return packed_end + (list_end - list);
+    out = varint_put(out, zigzag((int64_t)layout.base));
+    uint16_t places[COLUMN_VALUES_MAX];
+    const size_t exceptions = pack(out, values, count, layout, places);
+    *shape = (uint8_t)(layout.width | (exceptions ? HAS_EXCEPTIONS : 0));
+    out += (count * layout.width + 7) / 8;
+    for (size_t i = 0, after = 0; i < exceptions; after = places[i++] + 1u) {
+        const int64_t high = (int64_t)(values[places[i]] - layout.base) >> layout.width;
+        out = varint_put(varint_put(out, places[i] + 1u - after), zigzag(high));
+    }
+    *out = 0;
+    return out + (exceptions > 0);
 }
 
 static void unpack(const uint8_t *in, size_t readable, uint64_t base, unsigned width,
@@ -91,6 +125,13 @@ static void unpack(const uint8_t *in, size_t readable, uint64_t base, unsigned w
     const size_t whole = readable < 8 ? 0 : width ? MIN(count, (readable - 8) * 8 / width) : count;
     size_t i = 0, bit = 0;
     uint64_t word = 0;
+    for (; width <= NARROW_MAX && i + GROUP <= whole; i += GROUP, bit += (size_t)GROUP * width) {
+        memcpy(&word, in + bit / 8, sizeof(word));
+        word >>= bit % 8;
+#pragma GCC unroll 4
+        for (size_t k = 0; k < GROUP; k++, word >>= width)
+            values[i + k] = base + (word & mask);
+    }
     for (; i < whole; i++, bit += width) {
         memcpy(&word, in + bit / 8, sizeof(word));
         values[i] = base + (word >> bit % 8 & mask);
@@ -116,6 +157,10 @@ const uint8_t *column_get(const uint8_t *in, const uint8_t *end, uint64_t *value
         return NULL;
     const unsigned shape = *in, width = shape & ~HAS_EXCEPTIONS;
     const size_t packed = (count * width + 7) / 8;
+    if (shape == WIDTH_WHOLE && packed < (size_t)(end - in)) {
+        memcpy(values, in + 1, packed);
+        return in + 1 + packed;
+    }
     in = varint_get(in + 1, end, &base);
     if (!in || width > WIDTH_MAX || packed > (size_t)(end - in))
         return NULL;

@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 enum {
+    COLUMN_VALUES_MAX = 4096,
     COLUMN_VALUE_BYTES_MAX = 20,
-    COLUMN_EXTRA_BYTES_MAX = 24, /* for each column, with the bytes that a store may overrun */
 };
 
 /* Returns the end of what it wrote. */

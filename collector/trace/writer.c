@@ -8,7 +8,9 @@
 
 enum {
     DEFINITION_BYTES_MAX = 4 << 20,
-    REPEAT_SPACING = 128, /* times their own size */
+    REPEAT_SPACING_FIRST = 16, /* times their own size */
+    REPEAT_SPACING_MAX = 128,
+    CHUNK_BYTES_FIRST = 1 << 10,
 };
 
 static void emit(struct trace_writer *writer, const void *bytes, size_t size)
@@ -54,7 +56,10 @@ static void repeat(struct trace_writer *writer, const struct definitions *defini
 /* One damaged chunk must not take with it the meaning of all that follow. */
 static void start_chunk(struct trace_writer *writer)
 {
-    if (writer->bytes - writer->lasting_at >= writer->lasting.records.count * REPEAT_SPACING) {
+    const uint64_t size = writer->lasting.records.count;
+    const uint64_t spacing =
+        MIN(MAX(size * REPEAT_SPACING_FIRST, writer->lasting_at * 2), size * REPEAT_SPACING_MAX);
+    if (writer->bytes - writer->lasting_at >= spacing) {
         repeat(writer, &writer->lasting);
         writer->lasting_at = writer->bytes;
     }
@@ -64,6 +69,9 @@ static void start_chunk(struct trace_writer *writer)
 
 void trace_write(struct trace_writer *writer, const struct record *record)
 {
+    /* What the trace says about itself outlives a cut in its first events. */
+    if (record->type == RECORD_EVENTS && !writer->sequence && writer->chunk.count)
+        trace_flush(writer);
     if (!writer->chunk.count)
         start_chunk(writer);
     const size_t start = append(writer, record);
@@ -75,7 +83,8 @@ void trace_write(struct trace_writer *writer, const struct record *record)
         if (record->type != RECORD_STATE && record->type != RECORD_THREAD)
             remember(&writer->lasting, bytes, writer->chunk.count - start);
     }
-    if (writer->chunk.count >= CHUNK_BYTES_USUAL)
+    /* The first chunks are small, so that damage to a small trace takes only a part of it. */
+    if (writer->chunk.count >= MIN(MAX(writer->bytes / 16, CHUNK_BYTES_FIRST), CHUNK_BYTES_USUAL))
         trace_flush(writer);
 }
 

@@ -19,7 +19,8 @@ struct trace_writer {
     uint64_t bytes;
     uint32_t sequence;
     ARRAY(uint8_t) chunk;
-    /* Definitions to repeat: the last chunk's in the next, and those that stay true now and then. */
+    /* Definitions to repeat: the last chunk's in the next, and those that stay true now and then.
+     */
     struct definitions recent, lasting;
     uint64_t lasting_at; /* `bytes` when they were last written */
 };
