@@ -43,6 +43,8 @@ int input_read(struct query *query, char *const *paths, size_t count, bool quiet
         progress_stop();
         if (status < 0)
             return cli_fail("%s", error.text);
+        if (status > 0) /* the handler has had enough, so the trace's end was not seen */
+            return EXIT_DONE;
         if (!quiet && catalog_damage(query->catalogs.items[query->catalogs.count - 1], &error))
             cli_say("warning: %s %s", paths[i], error.text);
     }

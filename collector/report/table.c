@@ -38,9 +38,11 @@ static void columns_fit(struct table *table)
         excess += column->width ? column->width + GAP : 0;
     for (; excess > 0; excess--) {
         struct table_column *widest = NULL;
-        ARRAY_EACH (column, table->columns)
+        for (size_t i = 0; i + table->fixed_last < table->columns.count; i++) {
+            struct table_column *column = &table->columns.items[i];
             if (column->align == ALIGN_LEFT && (!widest || column->width > widest->width))
                 widest = column;
+        }
         if (!widest || widest->width <= SHORTENED_WIDTH_MIN)
             return;
         widest->width--;

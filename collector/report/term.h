@@ -59,6 +59,7 @@ struct table_column {
 struct table {
     int indent;
     bool overhang; /* a first cell that is too wide gets a line of its own, and is not shortened */
+    bool fixed_last; /* the last column is a drawing, and is never shortened */
     ARRAY(struct table_column) columns;
     ARRAY(struct table_cell) cells;
 };

@@ -1,0 +1,52 @@
+/* Timelines printed one after another, as they come: text, JSON lines or CSV. */
+#pragma once
+
+#include "base/units.h"
+#include "formats/stream.h"
+#include "timeline/timeline.h"
+
+enum listing_format { LISTING_TEXT, LISTING_JSON, LISTING_CSV };
+
+/* Text that is escaped once and printed millions of times. */
+struct snippet {
+    char *text;
+    size_t bytes;
+};
+
+struct listing {
+    enum listing_format format;
+    const struct names *categories; /* NULL without --by */
+    bool started;
+    ARRAY(struct snippet) names; /* of points, by number */
+    struct snippet counters[COUNTERS_MAX];
+    struct label *durations; /* by their three leading digits and their power of ten */
+    struct stream out;
+    struct stream row_start; /* what each of a transaction's CSV rows begins with */
+};
+
+/* It writes to standard output, and serves one trace. */
+struct listing *listing_open(enum listing_format format, const struct names *categories);
+/* Prints the titles, unless a transaction already has. */
+void listing_start(struct listing *listing, const struct catalog *catalog);
+/* A query_handler, which returns 1 once the output has failed. */
+int listing_add(void *listing, const struct timeline *timeline, uint32_t category);
+void listing_close(struct listing *listing);
+
+/* For the formats. */
+void listing_text_start(struct listing *listing);
+void listing_text_add(struct listing *listing, const struct timeline *timeline, uint32_t category);
+void listing_json_add(struct listing *listing, const struct timeline *timeline, uint32_t category);
+void listing_csv_start(struct listing *listing, const struct catalog *catalog);
+void listing_csv_add(struct listing *listing, const struct timeline *timeline, uint32_t category);
+
+enum { LISTING_DECIMALS = 3 /* of nanoseconds */ };
+
+static inline void snippet_write(struct stream *out, struct snippet snippet)
+{
+    stream_bytes(out, snippet.text, snippet.bytes);
+}
+
+static inline size_t point_tag_bytes(const struct point *point)
+{
+    return strnlen(point->tag, TAG_BYTES);
+}
