@@ -28,11 +28,12 @@ bool map_put(struct map *map, uint64_t key, uint64_t value)
 
 void map_remove(struct map *map, uint64_t key)
 {
-    if (!map_get(map, key))
+    const struct map_entry *entry = map->count ? map_seek(map, key) : NULL;
+    if (!entry || !entry->value)
         return;
     /* Later entries of the same run move up, so that no search stops at the hole. */
     const size_t mask = map->capacity - 1;
-    size_t hole = (size_t)(map_seek(map, key) - map->entries);
+    size_t hole = (size_t)(entry - map->entries);
     for (size_t at = (hole + 1) & mask; map->entries[at].value; at = (at + 1) & mask) {
         if (((at - map_home(map, map->entries[at].key)) & mask) >= ((at - hole) & mask)) {
             map->entries[hole] = map->entries[at];

@@ -177,7 +177,7 @@ static void release_block(struct engine *engine, struct thread *thread)
 static bool thread_run(struct engine *engine, struct thread *thread)
 {
     while (!engine->status) {
-        if (stack_run(engine, thread, thread->stop))
+        if (stack_run(engine, thread))
             return true;
         if (thread->next < thread->block.points.count)
             return false;
@@ -220,7 +220,7 @@ static bool turn_before(const struct turn *a, const struct turn *b)
     return a->ticks != b->ticks ? a->ticks < b->ticks : a->order < b->order;
 }
 
-static void heap_sink(struct engine *engine, size_t at, struct turn turn)
+ALWAYS_INLINE void heap_sink(struct engine *engine, size_t at, struct turn turn)
 {
     struct turn *heap = engine->turns.items;
     for (size_t child; (child = 2 * at + 1) < engine->turns.count; at = child) {
@@ -252,9 +252,12 @@ static void run_hand_offs(struct engine *engine)
             heap_sink(engine, 0, turn_ranked(thread, RANK_LATE_RESUME));
             continue;
         }
-        stack_hand_off(engine, thread);
-        const bool more = thread_run(engine, thread);
-        heap_sink(engine, 0, more ? turn_of(thread) : engine->turns.items[--engine->turns.count]);
+        if (!direct_hand_off(engine, thread))
+            stack_hand_off(engine, thread);
+        if (thread_run(engine, thread))
+            heap_sink(engine, 0, turn_of(thread));
+        else
+            heap_sink(engine, 0, engine->turns.items[--engine->turns.count]);
     }
     engine->turns.count = 0;
 }

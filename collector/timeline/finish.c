@@ -45,45 +45,59 @@ static void put_deltas(const struct engine *engine, const int64_t *readings, uin
 }
 
 /* Copies a leg to its place, which ends at `end`, and returns where it starts. */
-static uint32_t put_leg(struct engine *engine, const struct point *points, const int64_t *readings,
-                        uint32_t count, uint32_t end)
+ALWAYS_INLINE uint32_t put_leg(struct engine *engine, struct stretch stretch, uint32_t end,
+                               int64_t *steps)
 {
-    const uint32_t start = end - count;
-    for (uint32_t i = 0; i < count; i++)
-        engine->points.items[start + i] = points[i];
-    engine->points.items[start].waited = start > 0;
+    const uint32_t start = end - stretch.count;
+    struct point *out = engine->points.items + start;
+    out[0] = stretch.points[0];
+    out[0].waited = start > 0;
+    for (uint32_t i = 1; i < stretch.count; i++) {
+        out[i] = stretch.points[i];
+        *steps |= stretch.points[i].ticks - stretch.points[i - 1].ticks;
+    }
     if (engine->columns)
-        put_deltas(engine, readings, count, engine->deltas.items + (size_t)start * engine->columns);
+        put_deltas(engine, stretch.readings, stretch.count,
+                   engine->deltas.items + (size_t)start * engine->columns);
     return start;
 }
 
-void finish_transaction(struct engine *engine, struct thread *thread, const struct leg *before,
-                        uint32_t start)
+/* Puts the legs and the last stretch together. Negative if time runs backwards in them. */
+static int64_t assemble(struct engine *engine, const struct leg *leg, const struct stretch *last,
+                        uint32_t count)
 {
-    const uint32_t here = (uint32_t)thread->points.count - start, columns = engine->columns;
+    int64_t steps = 0, next_ticks = last->points->ticks;
+    for (uint32_t end = put_leg(engine, *last, count, &steps); leg; leg = leg->before) {
+        steps |= next_ticks - leg->points[leg->count - 1].ticks;
+        next_ticks = leg->points->ticks;
+        end = put_leg(engine, (struct stretch){leg->points, leg_readings(leg), leg->count}, end,
+                      &steps);
+    }
+    return steps;
+}
+
+void finish_transaction(struct engine *engine, const struct thread *thread,
+                        const struct leg *before, const struct stretch *last)
+{
     struct timeline timeline = {.catalog = engine->catalog,
                                 .pid = before ? before->pid : thread->process->pid,
-                                .count = here + (before ? before->total : 0),
-                                .points = thread->points.items + start,
-                                .columns = columns};
-    const int64_t *readings = columns ? thread->readings.items + (size_t)start * columns : NULL;
-    if (columns) {
-        if (!engine_need(engine, ARRAY_RESERVE(engine->deltas, (size_t)timeline.count * columns)))
-            return;
-        timeline.deltas = engine->deltas.items;
-    }
-    if (before) {
-        if (!engine_need(engine, ARRAY_RESERVE(engine->points, timeline.count)))
-            return;
-        uint32_t end = put_leg(engine, timeline.points, readings, here, timeline.count);
-        for (; before; before = before->before)
-            end = put_leg(engine, before->points, leg_readings(before), before->count, end);
-        timeline.points = engine->points.items;
-    } else if (columns) {
-        put_deltas(engine, readings, here, engine->deltas.items);
-    }
+                                .count = last->count + (before ? before->total : 0),
+                                .points = last->points,
+                                .columns = engine->columns};
+    if (!engine_need(engine,
+                     ARRAY_RESERVE(engine->deltas, (size_t)timeline.count * timeline.columns) &&
+                         (!before || ARRAY_RESERVE(engine->points, timeline.count))))
+        return;
+    timeline.deltas = engine->deltas.items;
     int64_t steps = 0;
-    for (uint32_t i = 1; i < timeline.count; i++)
-        steps |= timeline.points[i].ticks - timeline.points[i - 1].ticks;
+    if (before) {
+        steps = assemble(engine, before, last, timeline.count);
+        timeline.points = engine->points.items;
+    } else {
+        for (uint32_t i = 1; i < timeline.count; i++)
+            steps |= last->points[i].ticks - last->points[i - 1].ticks;
+        if (timeline.columns)
+            put_deltas(engine, last->readings, last->count, engine->deltas.items);
+    }
     timeline_deliver(engine, thread, &timeline, steps);
 }

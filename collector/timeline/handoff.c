@@ -21,7 +21,7 @@ static const struct point *last_point(const struct leg *leg)
     return &leg->points[leg->count - 1];
 }
 
-static void waiter_list(struct engine *engine, struct waiter *waiter)
+static inline void waiter_list(struct engine *engine, struct waiter *waiter)
 {
     waiter->is_spent = waiter->was_resumed || !waiter->legs.count;
     if (waiter->is_spent) {
@@ -35,7 +35,7 @@ static void waiter_list(struct engine *engine, struct waiter *waiter)
     }
 }
 
-static void waiter_unlist(struct engine *engine, struct waiter *waiter)
+static inline void waiter_unlist(struct engine *engine, struct waiter *waiter)
 {
     if (waiter->is_spent) {
         TAILQ_REMOVE(&engine->spent, waiter, link);
@@ -86,7 +86,7 @@ static void waiter_make_ghost(struct engine *engine, struct waiter *waiter, enum
     waiter_list(engine, waiter);
 }
 
-static void keep_to_limits(struct engine *engine)
+static inline void keep_to_limits(struct engine *engine)
 {
     while (engine->waiting_count > ENGINE_WAITING_MAX ||
            engine->waiting_points > WAITING_POINTS_MAX)
@@ -158,8 +158,8 @@ void handoff_give(struct engine *engine, struct process *keys, const struct poin
         waiter->points += bundle_leg(legs, i)->total;
         bundle_add(engine, &waiter->legs, bundle_leg(legs, i));
     }
-    legs->count = 0;
-    bundle_release(engine, legs);
+    if (legs->rest)
+        free(legs->rest);
     waiter_list(engine, waiter);
     keep_to_limits(engine);
 }
@@ -173,22 +173,25 @@ void handoff_take(struct engine *engine, struct process *keys, const struct poin
         return;
     }
     waiter_unlist(engine, waiter);
+    const bool is_last = waiter->kind != KIND_FANOUT && --waiter->ghosts == 0;
     for (uint32_t i = 0; i < waiter->legs.count; i++) {
         struct leg *leg = bundle_leg(&waiter->legs, i);
+        leg->references += !is_last;
         if (UNLIKELY(engine->damaged_passes || lost_since(engine, keys, leg, point->ticks))) {
             tally_add(engine->options.tally,
                       engine->damaged_passes ? OUTCOME_DAMAGED : OUTCOME_LOST, point->name, 1);
+            leg_release(engine, leg);
         } else {
-            leg->references++;
             bundle_add(engine, legs, leg);
         }
     }
     waiter->was_resumed = true;
-    if (waiter->kind == KIND_FANOUT || --waiter->ghosts) {
+    if (!is_last) {
         waiter_list(engine, waiter);
         keep_to_limits(engine);
     } else {
-        bundle_release(engine, &waiter->legs);
+        if (waiter->legs.rest)
+            free(waiter->legs.rest);
         waiter_delete(engine, waiter);
     }
 }

@@ -3,8 +3,10 @@
 #include "timeline/state.h"
 
 struct leg *leg_new(struct engine *engine, struct leg *before, uint32_t pid,
-                    const struct point *points, const int64_t *readings, uint32_t count)
+                    const struct stretch *stretch)
 {
+    const struct point *points = stretch->points;
+    const uint32_t count = stretch->count;
     const size_t reading_bytes = (size_t)count * engine->columns * sizeof(int64_t);
     struct leg *leg = count < COUNT_OF(engine->spare_legs) ? engine->spare_legs[count] : NULL;
     if (leg)
@@ -19,8 +21,8 @@ struct leg *leg_new(struct engine *engine, struct leg *before, uint32_t pid,
                         before ? before->pid : pid};
     for (uint32_t i = 0; i < count; i++)
         leg->points[i] = points[i];
-    if (reading_bytes && readings)
-        memcpy(leg_readings(leg), readings, reading_bytes);
+    if (reading_bytes && stretch->readings)
+        memcpy(leg_readings(leg), stretch->readings, reading_bytes);
     return leg;
 }
 
@@ -46,10 +48,8 @@ void legs_free_spares(struct engine *engine)
     }
 }
 
-void bundle_add(struct engine *engine, struct bundle *bundle, struct leg *leg)
+void bundle_add_rest(struct engine *engine, struct bundle *bundle, struct leg *leg)
 {
-    if (!leg)
-        return;
     if (bundle->count > bundle->capacity) {
         const uint32_t capacity = MAX(bundle->capacity * 2, 16);
         struct leg **rest = reallocarray(bundle->rest, capacity, sizeof(*rest));
@@ -60,8 +60,7 @@ void bundle_add(struct engine *engine, struct bundle *bundle, struct leg *leg)
         bundle->rest = rest;
         bundle->capacity = capacity;
     }
-    *(bundle->count ? &bundle->rest[bundle->count - 1] : &bundle->first) = leg;
-    bundle->count++;
+    bundle->rest[bundle->count++ - 1] = leg;
 }
 
 void bundle_release(struct engine *engine, struct bundle *bundle)

@@ -14,9 +14,13 @@ static uint16_t last_name(const struct thread *thread)
     return thread->points.items[thread->points.count - 1].name;
 }
 
-static bool is_plain(const struct point *point)
+static struct stretch frame_stretch(const struct engine *engine, const struct thread *thread,
+                                    const struct frame *frame)
 {
-    return point->kind > KIND_UNKNOWN && point->kind < KIND_BEGIN;
+    const size_t row = (size_t)frame->start * engine->columns;
+    return (struct stretch){thread->points.items + frame->start,
+                            engine->columns ? thread->readings.items + row : NULL,
+                            (uint32_t)thread->points.count - frame->start};
 }
 
 static void make_ghost(struct engine *engine, struct thread *thread, struct frame *frame)
@@ -137,7 +141,7 @@ static void add_arrival(struct engine *engine, const struct thread *thread, stru
     arrived.name = engine->catalog->probes.items[begin->probe].arrived;
     arrived.kind = KIND_ARRIVED;
     bundle_add(engine, &frame->legs,
-               leg_new(engine, NULL, thread->process->pid, &arrived, NULL, 1));
+               leg_new(engine, NULL, thread->process->pid, &(struct stretch){&arrived, NULL, 1}));
 }
 
 static void enter_scope(struct engine *engine, struct thread *thread, const struct point *point)
@@ -162,9 +166,11 @@ ALWAYS_INLINE void end(struct engine *engine, struct thread *thread, const struc
         tally_add(engine->options.tally, OUTCOME_NO_BEGIN, point->name, 1);
         return;
     }
-    if (!frame->is_ghost && !engine->status)
+    if (!frame->is_ghost && !engine->status) {
+        const struct stretch last = frame_stretch(engine, thread, frame);
         for (uint32_t i = 0; i < MAX(frame->legs.count, 1); i++)
-            finish_transaction(engine, thread, bundle_leg(&frame->legs, i), frame->start);
+            finish_transaction(engine, thread, bundle_leg(&frame->legs, i), &last);
+    }
     pop(engine, thread);
 }
 
@@ -226,9 +232,9 @@ ALWAYS_INLINE void act(struct engine *engine, struct thread *thread, size_t at,
         end(engine, thread, point);
 }
 
-static bool run_chosen(struct engine *engine, struct thread *thread, size_t stop)
+static NO_INLINE bool run_chosen(struct engine *engine, struct thread *thread)
 {
-    for (; thread->next < stop && !engine->status; thread->next++) {
+    for (; thread->next < thread->stop && !engine->status; thread->next++) {
         const struct point *point = &thread->block.points.items[thread->next];
         if (kind_is_handoff(point->kind))
             return true;
@@ -241,54 +247,34 @@ static bool run_chosen(struct engine *engine, struct thread *thread, size_t stop
     return false;
 }
 
-/* The usual case: with nothing open, a begin, plain points and an end, all in the block. They are
- * finished where they lie. Returns where that stops. */
-static size_t run_simple(struct engine *engine, struct thread *thread, size_t at, size_t stop)
+/* Runs until nothing is open, or as far as it can. True at a hand-off. */
+static NO_INLINE bool run_recorded(struct engine *engine, struct thread *thread)
 {
     const struct point *points = thread->block.points.items;
-    struct timeline timeline = {.catalog = engine->catalog, .pid = thread->process->pid};
-    while (at + 1 < stop && points[at].kind == KIND_BEGIN && !engine->status) {
-        size_t last = at;
-        int64_t steps = 0;
-        do {
-            steps |= points[last + 1].ticks - points[last].ticks;
-        } while (++last + 1 < stop && is_plain(&points[last]));
-        if (points[last].kind != KIND_END)
-            break;
-        timeline.points = points + at;
-        timeline.count = (uint32_t)(last + 1 - at);
-        timeline_deliver(engine, thread, &timeline, steps);
-        at = last + 1;
-    }
-    return at;
-}
-
-static bool run_recorded(struct engine *engine, struct thread *thread, size_t stop)
-{
-    const struct point *points = thread->block.points.items;
-    size_t at = thread->next;
-    while (at < stop && !engine->status) {
-        if (!thread->frames.count && !engine->columns)
-            at = run_simple(engine, thread, at, stop);
-        const size_t from = at;
-        while (at < stop && is_plain(&points[at]))
+    const size_t stop = thread->stop;
+    do {
+        size_t at = thread->next;
+        while (at < stop && point_is_plain(&points[at]))
             at++;
-        keep(engine, thread, from, at);
+        keep(engine, thread, thread->next, at);
+        thread->next = at;
         if (at == stop || kind_is_handoff(points[at].kind))
-            break;
-        act(engine, thread, at, points[at].kind);
-        at++;
-    }
-    thread->next = at;
-    return at < stop && !engine->status;
+            return at < stop;
+        act(engine, thread, thread->next++, points[at].kind);
+    } while (thread->frames.count && !engine->status);
+    return false;
 }
 
-bool stack_run(struct engine *engine, struct thread *thread, size_t stop)
+bool stack_run(struct engine *engine, struct thread *thread)
 {
     if (UNLIKELY(thread->points.count >= ENGINE_POINTS_MAX))
         shed_points(engine, thread);
-    return engine->options.begin ? run_chosen(engine, thread, stop)
-                                 : run_recorded(engine, thread, stop);
+    if (engine->options.begin)
+        return run_chosen(engine, thread);
+    while (thread->next < thread->stop && !engine->status)
+        if ((!thread->frames.count && direct_run(engine, thread)) || run_recorded(engine, thread))
+            return !engine->status;
+    return false;
 }
 
 static void resume(struct engine *engine, struct thread *thread, const struct point *point)
@@ -311,18 +297,14 @@ static void give(struct engine *engine, struct thread *thread, const struct poin
         tally_add(engine->options.tally, OUTCOME_NO_BEGIN, point->name, 1);
     for (uint32_t i = 0; frame && !frame->is_ghost && i < MAX(frame->legs.count, 1); i++) {
         struct leg *before = bundle_leg(&frame->legs, i);
-        const uint32_t count = (uint32_t)thread->points.count - frame->start;
-        if (count + (before ? before->total : 0) > ENGINE_POINTS_MAX) {
+        const struct stretch stretch = frame_stretch(engine, thread, frame);
+        if (stretch.count + (before ? before->total : 0) > ENGINE_POINTS_MAX) {
             tally_add(engine->options.tally, OUTCOME_LIMIT, point->name, 1);
             continue;
         }
         if (before)
             before->references++;
-        const size_t row = (size_t)frame->start * engine->columns;
-        bundle_add(engine, &legs,
-                   leg_new(engine, before, thread->process->pid,
-                           thread->points.items + frame->start,
-                           engine->columns ? thread->readings.items + row : NULL, count));
+        bundle_add(engine, &legs, leg_new(engine, before, thread->process->pid, &stretch));
     }
     if (frame)
         pop(engine, thread);

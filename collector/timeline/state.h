@@ -3,6 +3,7 @@
  *   engine.c   queues each thread's records until a watermark, then runs the threads, merging them
  *              by time only at hand-offs, since nothing else depends on another thread
  *   stack.c    one thread's open transactions
+ *   direct.c   a short cut past the stack, for the usual transactions
  *   handoff.c  the transactions that wait on keys
  *   finish.c   checks and assembles a timeline
  *
@@ -27,6 +28,13 @@ struct leg {
     uint32_t total; /* with all the legs before */
     uint32_t pid;   /* where it began */
     struct point points[];
+};
+
+/* Points of one thread, with a row of readings for each if there are any columns. */
+struct stretch {
+    const struct point *points;
+    const int64_t *readings;
+    uint32_t count;
 };
 
 /* The transactions that move as one: several after a PARK. All zeros is none. */
@@ -77,7 +85,8 @@ struct thread {
     uint64_t block_pass; /* in which `block` arrived */
     int64_t *rows;       /* the block's readings, with the OS columns if asked for */
     ARRAY(int64_t) wide_rows;
-    size_t stop; /* of the events in `block` that are before the watermark */
+    size_t direct; /* points before `next` of a transaction that is not on the stack */
+    size_t stop;   /* of the events in `block` that are before the watermark */
     bool is_busy, has_ended;
     struct os_state os;
 
@@ -145,21 +154,41 @@ static inline int64_t *leg_readings(const struct leg *leg)
     return (int64_t *)(leg->points + leg->count);
 }
 
+static inline bool point_is_plain(const struct point *point)
+{
+    return point->kind > KIND_UNKNOWN && point->kind < KIND_BEGIN;
+}
+
 /* leg.c. A new leg takes over the caller's reference to `before`; a bundle, that to `leg`. */
 struct leg *leg_new(struct engine *engine, struct leg *before, uint32_t pid,
-                    const struct point *points, const int64_t *readings, uint32_t count);
+                    const struct stretch *stretch);
 void leg_release(struct engine *engine, struct leg *leg);
-void bundle_add(struct engine *engine, struct bundle *bundle, struct leg *leg);
+void bundle_add_rest(struct engine *engine, struct bundle *bundle, struct leg *leg);
 void bundle_release(struct engine *engine, struct bundle *bundle);
 void legs_free_spares(struct engine *engine);
 
-/* stack.c. Runs the block's events up to a hand-off, or else to `stop`; true at a hand-off. */
-bool stack_run(struct engine *engine, struct thread *thread, size_t stop);
+static inline void bundle_add(struct engine *engine, struct bundle *bundle, struct leg *leg)
+{
+    if (leg && bundle->count) {
+        bundle_add_rest(engine, bundle, leg);
+    } else if (leg) {
+        bundle->first = leg;
+        bundle->count = 1;
+    }
+}
+
+/* stack.c. Runs the block's events up to a hand-off, or else to its stop; true at a hand-off. */
+bool stack_run(struct engine *engine, struct thread *thread);
 /* Runs the hand-off at which it stopped. */
 void stack_hand_off(struct engine *engine, struct thread *thread);
 /* Makes every open transaction incomplete. */
 void stack_break(struct engine *engine, struct thread *thread, enum outcome outcome);
 void stack_free(struct thread *thread);
+
+/* direct.c. Runs what it can of a thread with nothing open. True at a hand-off. */
+bool direct_run(struct engine *engine, struct thread *thread);
+/* Runs the hand-off at which the thread stopped, or else is false. */
+bool direct_hand_off(struct engine *engine, struct thread *thread);
 
 /* handoff.c. `legs` is taken over; with none, a ghost waits. */
 void handoff_give(struct engine *engine, struct process *keys, const struct point *point,
@@ -173,9 +202,9 @@ bool handoff_is_suspended(const struct process *keys, int64_t key);
 void handoff_break(struct engine *engine, enum outcome outcome);
 void handoff_free(struct engine *engine);
 
-/* finish.c. Ends `before` (or NULL) with the thread's points from `start`. */
-void finish_transaction(struct engine *engine, struct thread *thread, const struct leg *before,
-                        uint32_t start);
+/* finish.c. Ends `before` (or NULL) with the thread's last points. */
+void finish_transaction(struct engine *engine, const struct thread *thread,
+                        const struct leg *before, const struct stretch *last);
 /* The time of a BEGIN_AT's earlier point; later than the begin if it cannot be right. */
 int64_t arrival_ticks(const struct engine *engine, const struct point *begin);
 

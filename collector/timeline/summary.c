@@ -40,8 +40,8 @@ const struct distribution *series_counter(const struct series *series, uint32_t 
     return had ? &series->counters[counter] : NULL;
 }
 
-static bool route_is(const struct route *route, const struct point *points, uint32_t count,
-                     uint32_t category)
+static inline bool route_is(const struct route *route, const struct point *points, uint32_t count,
+                            uint32_t category)
 {
     if (route->count != count || route->category != category)
         return false;
@@ -90,10 +90,24 @@ static struct route *route_find(struct summary *summary, const struct point *poi
     return route_new(summary, points, count, category, key);
 }
 
+/* A few of the points tell most routes apart, and are quicker to look at than a hash of all. */
+static inline struct route *route_guess(struct summary *summary, const struct timeline *timeline,
+                                        uint32_t category)
+{
+    const struct point *points = timeline->points;
+    const uint32_t count = timeline->count;
+    const uint32_t hint = count * 37 + category * 11 + points[count / 2].name * 5u +
+                          points[count > 2 ? count - 2 : 0].name;
+    struct route **guess = &summary->guesses[hint % COUNT_OF(summary->guesses)];
+    if (UNLIKELY(!*guess || !route_is(*guess, points, count, category)))
+        *guess = route_find(summary, points, count, category);
+    return *guess;
+}
+
 struct route *summary_route(struct summary *summary, const struct timeline *timeline,
                             uint32_t category)
 {
-    return route_find(summary, timeline->points, timeline->count, category);
+    return route_guess(summary, timeline, category);
 }
 
 static int match_counters(struct summary *summary, const struct catalog *catalog)
@@ -135,7 +149,7 @@ static int add_counters(struct summary *summary, struct route *route,
 
 int summary_add(void *summary, const struct timeline *timeline, uint32_t category)
 {
-    struct route *route = summary_route(summary, timeline, category);
+    struct route *route = route_guess(summary, timeline, category);
     if (!route)
         return -ENOMEM;
     const struct point *points = timeline->points;

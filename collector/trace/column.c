@@ -30,13 +30,17 @@ static struct layout choose_layout(const uint64_t *values, size_t count)
         base = MIN(base, (int64_t)values[i]);
     uint8_t of_length[65] = {0};
     unsigned samples = 0, longest = 0;
-    for (size_t i = first, stride = count / 32 + 1; i < count; i += stride, samples++) {
+    for (size_t i = first, stride = count / 32 + 1 + (count > 16); i < count;
+         i += stride, samples++) {
         const unsigned length = bit_length(zigzag((int64_t)(values[i] - (uint64_t)base)) >> 1);
         of_length[length]++;
         longest = MAX(longest, length);
     }
+    /* The bits in all, and below them the width. */
     unsigned best = samples * WIDTH_WHOLE << 8 | WIDTH_WHOLE, exceptions = 0, excess = 0;
-    for (int width = (int)longest; width >= 0; width--) {
+    /* Once the exceptions alone cost more than the best so far, no narrower width can win. */
+    for (int width = (int)longest; width >= 0 && exceptions * EXCEPTION_BITS + excess < best >> 8;
+         width--) {
         const unsigned bits = samples * (unsigned)width + exceptions * EXCEPTION_BITS + excess;
         best = width <= WIDTH_MAX ? MIN(best, bits << 8 | (unsigned)width) : best;
         exceptions += of_length[width];
