@@ -249,7 +249,6 @@ static void add_lane(struct profile *profile, const struct loader *loader, const
 {
     const uint32_t thread =
         profile_add_thread(profile, (struct profile_thread){lane->name, lane->pid, lane->tid});
-    profile->thread_ns += catalog_ns(&loader->catalog, lane->first_ticks, lane->last_ticks);
     const double *values = lane->entry_values;
     ARRAY_EACH (path, lane->entry_paths) {
         const uint32_t cell = profile_cell(profile, nodes[*path], thread);
@@ -295,11 +294,36 @@ static void note_unmatched(struct profile *profile, const struct loader *loader,
                      name);
 }
 
-static void describe(struct profile *profile, const struct loader *loader, const char *path)
+static int by_first_ticks(const void *left, const void *right)
+{
+    const struct lane *a = *(struct lane *const *)left, *b = *(struct lane *const *)right;
+    return (a->first_ticks > b->first_ticks) - (a->first_ticks < b->first_ticks);
+}
+
+/* Each thread with regions from its first probe to its last, and what none of them spans. */
+static double thread_time_ns(struct loader *loader)
+{
+    const struct catalog *catalog = &loader->catalog;
+    if (loader->lanes.count)
+        qsort(loader->lanes.items, loader->lanes.count, sizeof(struct lane *), by_first_ticks);
+    double ns = 0;
+    int64_t reached = catalog->origin_ticks;
+    ARRAY_EACH (each, loader->lanes) {
+        const struct lane *lane = *each;
+        if (!lane->entry_paths.count)
+            continue;
+        ns += catalog_ns(catalog, MIN(reached, lane->first_ticks), lane->last_ticks);
+        reached = MAX(reached, lane->last_ticks);
+    }
+    return ns + catalog_ns(catalog, reached, MAX(reached, catalog->latest_ticks));
+}
+
+static void describe(struct profile *profile, struct loader *loader, const char *path)
 {
     const struct catalog *catalog = &loader->catalog;
     profile->cpu = profile_text(profile, catalog_info(catalog, "cpu"));
     profile->run_ns = catalog_ns(catalog, catalog->origin_ticks, catalog->latest_ticks);
+    profile->thread_ns = thread_time_ns(loader);
     profile->events = catalog->events;
     profile->lost_events = catalog->lost_events;
     struct error damage;

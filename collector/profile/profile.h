@@ -70,7 +70,7 @@ struct profile {
 
     const char *cpu;    /* as GenuineIntel-6-55-7; NULL if unknown */
     double run_ns;      /* how long the recording lasted; 0 if unknown */
-    double thread_ns;   /* from each thread's first probe to its last, summed; 0 if unknown */
+    double thread_ns;   /* the same, with threads that overlap each counted; 0 if unknown */
     uint64_t unmatched; /* regions that were left out */
     uint64_t events, lost_events;
 

@@ -6,58 +6,6 @@
 
 #include "base/must.h"
 
-static void flatten_metric(struct profile *flat, const struct profile *profile, uint32_t number,
-                           const uint32_t *roots, const uint32_t *cells)
-{
-    const struct profile_metric *source = &profile->metrics.items[number];
-    struct profile_metric model = *source;
-    model.given = SCOPE_COUNT;
-    const uint32_t added = profile_add_metric(flat, model);
-    struct profile_metric *target = &flat->metrics.items[added];
-    double *exclusive = target->cells[EXCLUSIVE], *inclusive = target->cells[INCLUSIVE];
-    for (size_t at = 0; at < profile->cells.count; at++) {
-        const uint32_t cell = cells[at];
-        exclusive[cell] = metric_combine(source, exclusive[cell], source->cells[EXCLUSIVE][at]);
-        if (!profile->nodes.items[profile->cells.items[at].node].recursion)
-            inclusive[cell] = metric_combine(source, inclusive[cell], source->cells[INCLUSIVE][at]);
-    }
-    if (!source->present)
-        return;
-    target->present = NEW_ARRAY(bool, flat->nodes.count);
-    for (size_t at = 0; at < profile->nodes.count; at++)
-        target->present[roots[profile->nodes.items[at].name]] |= source->present[at];
-}
-
-void profile_flatten(struct profile *flat, const struct profile *profile)
-{
-    uint32_t *roots = NEW_ARRAY(uint32_t, profile->names.texts.count);
-    memset(roots, 0xff, profile->names.texts.count * sizeof(*roots));
-    ARRAY_EACH (node, profile->nodes) {
-        if (roots[node->name] != NODE_NONE)
-            continue;
-        const char *name = names_text(&profile->names, node->name);
-        roots[node->name] = profile_append(flat, NODE_NONE, profile_name(flat, name, strlen(name)));
-        struct profile_node *root = &flat->nodes.items[roots[node->name]];
-        root->file = profile_text(flat, node->file);
-        root->module = profile_text(flat, node->module);
-        root->line = node->line;
-    }
-    ARRAY_EACH (thread, profile->threads)
-        profile_add_thread(flat, *thread);
-    ARRAY_EACH (run, profile->runs)
-        MUST(ARRAY_PUSH(flat->runs, profile_text(flat, *run)));
-    uint32_t *cells = NEW_ARRAY(uint32_t, profile->cells.count);
-    for (size_t at = 0; at < profile->cells.count; at++) {
-        const struct profile_cell cell = profile->cells.items[at];
-        cells[at] = profile_cell(flat, roots[profile->nodes.items[cell.node].name], cell.thread);
-    }
-    for (uint32_t metric = 0; metric < profile->metrics.count; metric++)
-        flatten_metric(flat, profile, metric, roots, cells);
-    free(roots);
-    free(cells);
-    profile_finish(flat);
-}
-
 int32_t profile_find_name(const struct profile *profile, const char *text, struct error *error)
 {
     const int32_t name = names_find(&profile->names, text);
@@ -118,7 +66,9 @@ int profile_find_nodes(const struct profile *profile, const char *text, node_lis
         return 0;
     const int32_t name = profile_find_name(profile, text, error);
     if (name < 0 && (strpbrk(text, "/,") || !text[strspn(text, "0123456789")]))
-        return error_set(error, ENOENT, "no node has the id, path or name '%s'.", text);
+        return error_set(error, ENOENT,
+                         "no node has the id, path or name '%s'. 'nanolap tree --all' lists them.",
+                         text);
     for (uint32_t at = 0; name >= 0 && at < profile->nodes.count; at++)
         if (profile->nodes.items[at].name == (uint32_t)name)
             MUST(ARRAY_PUSH(*nodes, at));

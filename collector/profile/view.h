@@ -4,11 +4,22 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-/* Sums the call paths of each name, so that `flat`, which is empty, has one root for each.
- * Inclusive values count only outermost activations. */
-void profile_flatten(struct profile *flat, const struct profile *profile);
-
 typedef ARRAY(uint32_t) node_list;
+
+/* These two sum call paths by name into an empty profile. Inclusive values count only outermost
+ * activations, and each node has the id of its first call path. */
+
+/* One root for each name under the nodes of `within`, which ascend; or for every name if NULL. */
+void profile_flatten_within(struct profile *flat, const struct profile *profile,
+                            const node_list *within);
+/* One root for all of `parents`, which ascend and share a name, with a child for each callee. */
+void profile_callees(struct profile *callees, const struct profile *profile,
+                     const node_list *parents);
+
+static inline void profile_flatten(struct profile *flat, const struct profile *profile)
+{
+    profile_flatten_within(flat, profile, NULL);
+}
 
 /* Lists the nodes that `text` names: an id, "NAME,ID", a full path such as "main/solve", or else
  * every node of that name. -ENOENT if there are none. */

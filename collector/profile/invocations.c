@@ -1,0 +1,135 @@
+#include "profile/invocations.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/must.h"
+#include "timeline/distribution.h"
+
+/* Past this, a nested invocation is taken to stay nested. */
+enum { WAITING_MAX = 1 << 20 };
+
+/* One region on one thread. An invocation inside another waits here, because it becomes the
+ * outermost if the other turns out to be unmatched. */
+struct caller {
+    uint32_t region;
+    uint64_t count;
+    ARRAY(struct invocation) waiting;
+};
+
+static NO_INLINE uint64_t caller_add(struct invocations *all, const struct catalog *catalog,
+                                     const struct invocation *call, uint64_t key)
+{
+    const char *name = catalog->probes.items[call->probe].source.name;
+    const int32_t region = names_add(&all->names, name, strlen(name));
+    MUST(region >= 0);
+    if ((size_t)region == all->regions.count)
+        MUST(ARRAY_PUSH(all->regions, (struct durations){.slowest.ticks = -1}));
+    MUST(ARRAY_PUSH(all->callers, (struct caller){.region = (uint32_t)region}));
+    MUST(map_put(&all->caller_index, key, all->callers.count));
+    return all->callers.count;
+}
+
+static void count_call(struct invocations *all, struct caller *caller,
+                       const struct invocation *call)
+{
+    struct durations *region = &all->regions.items[caller->region];
+    const struct sample sample = {call->end_ticks - call->begin_ticks, call->begin_ticks,
+                                  ++caller->count, call->tid};
+    const double ticks = (double)sample.ticks;
+    uint64_t bits;
+    memcpy(&bits, &ticks, sizeof(bits));
+    uint64_t place = map_get(&region->bucket_index, bits >> BUCKET_SHIFT);
+    if (UNLIKELY(!place)) {
+        MUST(ARRAY_PUSH(region->buckets,
+                        (struct duration_bucket){0, 0, sample.ticks, sample.ticks, sample}));
+        place = region->buckets.count;
+        MUST(map_put(&region->bucket_index, bits >> BUCKET_SHIFT, place));
+    }
+    struct duration_bucket *bucket = &region->buckets.items[place - 1];
+    bucket->count++;
+    bucket->ticks += ticks;
+    bucket->min_ticks = MIN(bucket->min_ticks, sample.ticks);
+    bucket->max_ticks = MAX(bucket->max_ticks, sample.ticks);
+    if (UNLIKELY(sample.begin_ticks < bucket->earliest.begin_ticks))
+        bucket->earliest = sample;
+    if (UNLIKELY(sample.ticks > region->slowest.ticks))
+        region->slowest = sample;
+}
+
+static void count_waiting(struct invocations *all, struct caller *caller)
+{
+    ARRAY_EACH (call, caller->waiting)
+        count_call(all, caller, call);
+    all->waiting -= caller->waiting.count;
+    caller->waiting.count = 0;
+}
+
+static int by_duration(const void *left, const void *right)
+{
+    const struct duration_bucket *a = left, *b = right;
+    return (a->min_ticks > b->min_ticks) - (a->min_ticks < b->min_ticks);
+}
+
+static void finish(struct invocations *all, const struct catalog *catalog)
+{
+    ARRAY_EACH (caller, all->callers)
+        count_waiting(all, caller);
+    ARRAY_EACH (region, all->regions) {
+        map_free(&region->bucket_index);
+        if (region->buckets.count)
+            qsort(region->buckets.items, region->buckets.count, sizeof(struct duration_bucket),
+                  by_duration);
+    }
+    all->ns_per_tick = catalog->ns_per_tick;
+    all->resolution_ns = fmax(catalog->resolution_ns, catalog->ns_per_tick);
+    all->origin_ticks = catalog->origin_ticks;
+}
+
+void invocations_observe(void *invocations, const struct catalog *catalog,
+                         const struct invocation *call)
+{
+    struct invocations *all = invocations;
+    if (!call) {
+        finish(all, catalog);
+        return;
+    }
+    const uint64_t key = (uint64_t)call->thread << 16 | call->name;
+    uint64_t place = map_get(&all->caller_index, key);
+    place = place ? place : caller_add(all, catalog, call, key);
+    struct caller *caller = &all->callers.items[place - 1];
+    while (caller->waiting.count &&
+           caller->waiting.items[caller->waiting.count - 1].serial > call->serial) {
+        caller->waiting.count--;
+        all->waiting--;
+    }
+    if (!call->nested) {
+        count_waiting(all, caller);
+        count_call(all, caller, call);
+    } else if (all->waiting < WAITING_MAX) {
+        MUST(ARRAY_PUSH(caller->waiting, *call));
+        all->waiting++;
+    }
+}
+
+const struct durations *invocations_find(const struct invocations *invocations, const char *name)
+{
+    const int32_t region = names_find(&invocations->names, name);
+    return region >= 0 && invocations->regions.items[region].buckets.count
+               ? &invocations->regions.items[region]
+               : NULL;
+}
+
+void invocations_free(struct invocations *invocations)
+{
+    ARRAY_EACH (region, invocations->regions) {
+        free(region->buckets.items);
+        map_free(&region->bucket_index);
+    }
+    ARRAY_EACH (caller, invocations->callers)
+        free(caller->waiting.items);
+    free(invocations->regions.items);
+    free(invocations->callers.items);
+    names_free(&invocations->names);
+    map_free(&invocations->caller_index);
+}
