@@ -244,6 +244,16 @@ static uint32_t *add_nodes(struct profile *profile, const struct loader *loader)
     return nodes;
 }
 
+static double entry_value(const struct forest *forest, const double *values, uint32_t place)
+{
+    if (!forest->options->estimate || place < ENTRY_COLUMNS)
+        return values[place];
+    const double sound_ticks = values[place + forest->column_count];
+    return sound_ticks == values[ENTRY_TICKS] ? values[place]
+           : sound_ticks > 0                  ? values[place] * values[ENTRY_TICKS] / sound_ticks
+                                              : NAN;
+}
+
 static void add_lane(struct profile *profile, const struct loader *loader, const struct lane *lane,
                      const uint32_t *nodes)
 {
@@ -253,7 +263,7 @@ static void add_lane(struct profile *profile, const struct loader *loader, const
     ARRAY_EACH (path, lane->entry_paths) {
         const uint32_t cell = profile_cell(profile, nodes[*path], thread);
         for (uint32_t metric = 0; metric < profile->metrics.count; metric++)
-            profile_add(profile, cell, metric, values[metric]);
+            profile_add(profile, cell, metric, entry_value(&loader->forest, values, metric));
         values += forest_entry_width(&loader->forest);
     }
 }

@@ -21,6 +21,9 @@ struct invocation {
 
 struct trace_profile_options {
     bool os; /* add the OS columns, if the trace has OS events */
+    /* Where a counter missed some of a path's calls, scale up the others by their time. Otherwise
+     * it is not available there. */
+    bool estimate;
     /* If set, sees each invocation as it closes, and then NULL, while the catalog still lasts. */
     void (*observer)(void *context, const struct catalog *catalog, const struct invocation *call);
     void *context;

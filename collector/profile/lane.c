@@ -257,20 +257,22 @@ ALWAYS_INLINE void region_leave(struct forest *forest, struct lane *lane, const 
     lane->last_path = region->path;
     lane->last_left = true;
 
-    double values[ENTRY_COLUMNS + LANE_COLUMNS_MAX];
+    double values[ENTRY_COLUMNS + 2 * LANE_COLUMNS_MAX];
     values[ENTRY_TICKS] = (double)(point->ticks - region->ticks);
     values[ENTRY_CALLS] = 1;
     const size_t columns = row ? forest->column_count : 0;
+    const double unsound = row && forest->options->estimate ? 0 : NAN;
     for (size_t i = 0; i < columns; i++) {
         const uint64_t delta =
             (uint64_t)row[i] - (uint64_t)lane->readings.items[depth * columns + i];
-        values[ENTRY_COLUMNS + i] =
-            lane->sound_from[i] <= region->serial ? (double)(int64_t)delta : NAN;
+        const bool sound = lane->sound_from[i] <= region->serial;
+        values[ENTRY_COLUMNS + i] = sound ? (double)(int64_t)delta : unsound;
+        values[ENTRY_COLUMNS + columns + i] = sound ? values[ENTRY_TICKS] : 0;
     }
     if (UNLIKELY(lane->entry_paths.count == lane->entry_paths.capacity))
         ledger_make_room(forest, lane);
     ledger_put(lane, forest->paths.items, region->path, depth ? region[-1].first_entry : 0,
-               &lane->entry_paths.count, values, ENTRY_COLUMNS + columns);
+               &lane->entry_paths.count, values, row ? forest_entry_width(forest) : ENTRY_COLUMNS);
     if (UNLIKELY(forest->options->observer))
         observe(forest, lane, *region, point->ticks);
 }

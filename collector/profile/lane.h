@@ -18,7 +18,8 @@ enum {
     LANE_COLUMNS_MAX = COUNTERS_MAX + OS_COLUMN_COUNT,
 };
 
-/* An entry's values. The counters follow, and then the OS columns. */
+/* An entry's values. The counters follow, and then the OS columns. To estimate, the ticks that each
+ * of those was sound for come last. */
 enum { ENTRY_TICKS, ENTRY_CALLS, ENTRY_COLUMNS };
 
 /* A call path on one thread. */
@@ -85,5 +86,5 @@ void lane_free(struct lane *lane);
 
 static inline size_t forest_entry_width(const struct forest *forest)
 {
-    return ENTRY_COLUMNS + forest->column_count;
+    return ENTRY_COLUMNS + (size_t)forest->column_count * (1 + forest->options->estimate);
 }
