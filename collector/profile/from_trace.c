@@ -1,6 +1,7 @@
 #include "profile/from_trace.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/must.h"
