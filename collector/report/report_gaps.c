@@ -9,7 +9,8 @@ bool report_losses(const struct report *report, loss_visitor visit, void *contex
     if (report->lost_events) {
         snprintf(text, sizeof(text),
                  "Lost: %s (%.3g%% of all), which came faster than they could be stored. The "
-                 "transactions around them are left out, so busy moments are under-represented.",
+                 "transactions around them are left out, which can hide the tail. 'record -e' "
+                 "enables fewer probes.",
                  term_plural(report->lost_events, "event").text,
                  100.0 * (double)report->lost_events /
                      ((double)report->events + (double)report->lost_events));

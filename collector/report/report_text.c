@@ -10,6 +10,7 @@ enum {
     RECORDINGS_SHOWN = 8,
     REASONS_SHOWN = 5, /* of each outcome */
     HITS_SHOWN = 30,
+    UNHIT_SHOWN = 10,
     HITS_ACROSS_MAX = 3,
     COMMAND_COLUMNS = 48,
 };
@@ -145,7 +146,7 @@ static void hits_print(const struct report *report, bool whole)
     ARRAY(uint32_t) order = {0};
     int widest = 0;
     for (uint32_t name = 0; name < report->points.count; name++) {
-        if (!report->points.items[name].kinds)
+        if (!report->points.items[name].hits)
             continue;
         MUST(ARRAY_PUSH(order, name));
         const int width = term_width(names_text(report->names, name));
@@ -179,13 +180,32 @@ static void hits_print(const struct report *report, bool whole)
     free(order.items);
 }
 
+static void unhit_print(const struct report *report, bool whole)
+{
+    char *names;
+    size_t bytes, count = 0;
+    FILE *list = MUST(open_memstream(&names, &bytes));
+    for (uint32_t name = 0; name < report->points.count; name++) {
+        const struct report_point *point = &report->points.items[name];
+        if (point->kinds && !point->hits && (++count <= UNHIT_SHOWN || whole))
+            fprintf(list, "%s%s", count > 1 ? ", " : "", names_text(report->names, name));
+    }
+    if (!whole && count > UNHIT_SHOWN)
+        fprintf(list, " and %zu more", count - UNHIT_SHOWN);
+    MUST(fclose(list) == 0);
+    if (count)
+        term_say(STYLE_DIM, "  On, but never hit: %s", names);
+    free(names);
+}
+
 static void costs_print(const struct report *report)
 {
     putchar('\n');
     if (isnan(report->probe_cost_ns))
         term_say(STYLE_DIM, "The probes' own cost was not measured.");
     else
-        term_say(STYLE_DIM, "A probe's own cost was measured at %s. Each segment includes one.",
+        term_say(STYLE_DIM,
+                 "A probe's own cost was measured at %s. Times include it, once for each point.",
                  units_duration(report->probe_cost_ns).text);
     if (!isnan(report->counter_cost_ns))
         term_say(STYLE_DIM, "Reading the counters costs %s at each probe.",
@@ -212,6 +232,7 @@ void report_print_text(const struct report *report, size_t top)
         term_say(STYLE_WARN, "%s", report_absence(report));
     }
     hits_print(report, whole);
+    unhit_print(report, whole);
     if (report->transactions)
         costs_print(report);
 }
