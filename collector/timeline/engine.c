@@ -139,6 +139,11 @@ static void find_stop(struct engine *engine, struct thread *thread)
         widen_rows(engine, thread, from);
 }
 
+static void note_damage(struct engine *engine)
+{
+    engine->damaged_until = engine->pass + DAMAGED_PASSES;
+}
+
 static void decode(struct engine *engine, struct thread *thread, const struct queued *queued)
 {
     struct catalog *catalog = engine->catalog;
@@ -152,7 +157,7 @@ static void decode(struct engine *engine, struct thread *thread, const struct qu
         catalog->skipped_bytes += queued->bytes;
         catalog->damaged_places++;
         stack_break(engine, thread, OUTCOME_DAMAGED);
-        engine->damaged_passes = DAMAGED_PASSES;
+        note_damage(engine);
     }
     engine_need(engine, status != -ENOMEM);
     thread->next = thread->stop = 0;
@@ -351,11 +356,16 @@ static void take_watermark(struct engine *engine, int64_t ticks)
     else
         run_pass(engine, ticks);
     engine->clock_jumped = false;
-    if (!engine->damaged_passes)
+    if (!engine->damaged_until)
         return;
     handoff_break(engine, OUTCOME_DAMAGED);
-    if (--engine->damaged_passes)
+    if (engine->pass < engine->damaged_until)
         return;
+    /* A watermark that lags keeps the events of those passes waiting. */
+    ARRAY_EACH (thread, engine->busy)
+        if ((*thread)->block_pass < engine->damaged_until)
+            return;
+    engine->damaged_until = 0;
     /* The end of a toggle may have been skipped too. */
     toggle_end(engine, &engine->joined, ticks);
     for (size_t i = 0; i < engine->processes.capacity; i++)
@@ -393,8 +403,9 @@ int engine_take(void *context, const struct record *record)
         take_watermark(engine, record->ticks);
         break;
     case RECORD_DAMAGE:
-        engine->damaged_passes = DAMAGED_PASSES;
+        note_damage(engine);
         break_all(engine, OUTCOME_DAMAGED, OUTCOME_DAMAGED);
+        note_damage(engine); /* that ran a pass of its own */
         break;
     default:
         break;
@@ -408,7 +419,7 @@ int engine_finish(struct engine *engine)
 {
     /* A cut trace may have only some of its last pass's threads. */
     if (!engine->catalog->stopped)
-        engine->damaged_passes = DAMAGED_PASSES;
+        note_damage(engine);
     break_all(engine, OUTCOME_STILL_OPEN, OUTCOME_NEVER_RESUMED);
     return engine->status;
 }

@@ -130,10 +130,10 @@ static void make_room(struct engine *engine, struct waiter *waiter, const struct
     const bool refanned = waiter->kind == KIND_FANOUT && point->kind == KIND_FANOUT;
     /* A lone ghost's resume is as likely to have been missed as to be still to come. */
     const bool clash = !waiter->was_resumed && !refanned && (oldest || waiter->ghosts > 1);
-    const enum outcome outcome = engine->damaged_passes ? OUTCOME_DAMAGED
-                                 : lost                 ? OUTCOME_LOST
-                                 : clash                ? OUTCOME_KEY_REUSED
-                                                        : OUTCOME_NEVER_RESUMED;
+    const enum outcome outcome = engine->damaged_until ? OUTCOME_DAMAGED
+                                 : lost                ? OUTCOME_LOST
+                                 : clash               ? OUTCOME_KEY_REUSED
+                                                       : OUTCOME_NEVER_RESUMED;
     waiter_empty(engine, waiter, outcome);
     if (clash)
         count_legs(engine, newcomer, outcome);
@@ -177,9 +177,9 @@ void handoff_take(struct engine *engine, struct process *keys, const struct poin
     for (uint32_t i = 0; i < waiter->legs.count; i++) {
         struct leg *leg = bundle_leg(&waiter->legs, i);
         leg->references += !is_last;
-        if (UNLIKELY(engine->damaged_passes || lost_since(engine, keys, leg, point->ticks))) {
-            tally_add(engine->options.tally,
-                      engine->damaged_passes ? OUTCOME_DAMAGED : OUTCOME_LOST, point->name, 1);
+        if (UNLIKELY(engine->damaged_until || lost_since(engine, keys, leg, point->ticks))) {
+            tally_add(engine->options.tally, engine->damaged_until ? OUTCOME_DAMAGED : OUTCOME_LOST,
+                      point->name, 1);
             leg_release(engine, leg);
         } else {
             bundle_add(engine, legs, leg);

@@ -125,7 +125,7 @@ struct engine {
 
     struct record syncs[2];      /* the latest two */
     bool clock_jumped;           /* in this pass */
-    uint32_t damaged_passes;     /* to come, in which any hand-off may be missing */
+    uint64_t damaged_until;      /* or 0: any hand-off of an earlier pass may be missing */
     struct spans unowned_losses; /* of hand-offs, in a process that is not known */
 
     struct waiter_list waiters, spent; /* oldest first; `spent` are only of use to a resume */

@@ -20,33 +20,43 @@ static unsigned bit_length(uint64_t value)
     return 63 - (unsigned)__builtin_clzll(value << 1 | 1);
 }
 
-/* The first value is left out of the sample, since it often has nothing to be a difference from.
- * The base gets the larger sample: it is cheaper, and each value below it is an exception. */
-static struct layout choose_layout(const uint64_t *values, size_t count)
+/* The width that costs the least on a sample, with its exceptions. */
+static struct layout fit_width(const uint64_t *values, size_t count, uint64_t base)
 {
-    const size_t first = count > 1;
-    int64_t base = INT64_MAX;
-    for (size_t i = first, stride = count / 64 + 1; i < count; i += stride)
-        base = MIN(base, (int64_t)values[i]);
-    uint8_t of_length[65] = {0};
+    uint8_t of_length[64] = {0};
     unsigned samples = 0, longest = 0;
-    for (size_t i = first, stride = count / 32 + 1 + (count > 16); i < count;
-         i += stride, samples++) {
-        const unsigned length = bit_length(zigzag((int64_t)(values[i] - (uint64_t)base)) >> 1);
+    for (size_t i = 0, stride = count / 32 + 1; i < count; i += stride, samples++) {
+        const unsigned length = bit_length(zigzag((int64_t)(values[i] - base)) >> 1);
         of_length[length]++;
         longest = MAX(longest, length);
     }
     /* The bits in all, and below them the width. */
     unsigned best = samples * WIDTH_WHOLE << 8 | WIDTH_WHOLE, exceptions = 0, excess = 0;
-    /* Once the exceptions alone cost more than the best so far, no narrower width can win. */
-    for (int width = (int)longest; width >= 0 && exceptions * EXCEPTION_BITS + excess < best >> 8;
-         width--) {
+    for (int width = (int)longest; width >= 0 && excess < best >> 8; width--) {
         const unsigned bits = samples * (unsigned)width + exceptions * EXCEPTION_BITS + excess;
         best = width <= WIDTH_MAX ? MIN(best, bits << 8 | (unsigned)width) : best;
         exceptions += of_length[width];
         excess += exceptions;
     }
-    return (struct layout){(uint64_t)base, best & 0xff, (best >> 8) / MAX(samples, 1)};
+    return (struct layout){base, best & 0xff, (best >> 8) / MAX(samples, 1)};
+}
+
+/* For two values or more. The first is left out, since it often has nothing to be a difference
+ * from. A short column with no outlier is not worth a search. */
+static struct layout choose_layout(const uint64_t *values, size_t count)
+{
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    uint64_t sum = 0;
+    const size_t stride = count / 64 + 1;
+    for (size_t i = 1; i < count; i += stride) {
+        least = MIN(least, (int64_t)values[i]);
+        most = MAX(most, (int64_t)values[i]);
+        sum += values[i];
+    }
+    const uint64_t base = (uint64_t)least, range = (uint64_t)most - base;
+    if (stride == 1 && range < 1 << NARROW_MAX && range * count <= 5 * (sum - base * (count - 1)))
+        return (struct layout){base, bit_length(range), bit_length(range)};
+    return fit_width(values + 1, count - 1, base);
 }
 
 unsigned column_bits(const uint64_t *values, size_t count)

@@ -14,5 +14,5 @@ enum {
 uint8_t *column_put(uint8_t *out, const uint64_t *values, size_t count);
 /* NULL if malformed, or if `in` is. */
 const uint8_t *column_get(const uint8_t *in, const uint8_t *end, uint64_t *values, size_t count);
-/* About how many bits a value would take, judged from a sample. */
+/* About how many bits each of two or more values would take, judged from a sample. */
 unsigned column_bits(const uint64_t *values, size_t count);

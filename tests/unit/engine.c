@@ -209,6 +209,18 @@ Test(engine, a_jump_of_the_clock_breaks_its_pass)
                      "a@1 z@2 / a@9 z@10 | clock=2");
 }
 
+Test(engine, no_hand_off_is_matched_across_damage_however_the_watermark_lags)
+{
+    struct script *script = script_open("t.lap");
+    script_record(script, &(struct record){RECORD_EVENTS, .events = {2, 1, -1}});
+    script_add(script, "1 10 begin a; 1 11 suspend q 9; watermark 1; watermark 1; watermark 1;"
+                       "2 20 resume r 9; 2 21 end z; watermark 22;"
+                       "1 30 begin a; 1 31 suspend q 9; 2 32 resume r 9; 2 33 end z");
+    script_close(script);
+    cr_assert_str_eq(outcome_of_file("t.lap", (struct query_options){0}),
+                     "a@30 q@31 ~r@32 z@33 | damaged=1");
+}
+
 Test(engine, begin_at_adds_an_earlier_point)
 {
     check("1 50 begin_at a 20; 1 60 end z", "a.arrived@20 ~a@50 z@60");
