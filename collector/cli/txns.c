@@ -9,6 +9,8 @@
 #include "report/txns/listing.h"
 #include "report/txns/picks.h"
 
+enum { UNASKED_POINTS_MAX = 60 /* in the waterfall that follows --slowest */ };
+
 static const struct option_spec txns_options[] = {
     {"slowest", 0, "N", "only the N slowest, slowest first"},
     {"id", 0, "ID,...", "only these, each drawn as a waterfall beside its route's median"},
@@ -117,7 +119,7 @@ static void picks_print(const struct query *query, const struct settings *settin
         ARRAY_EACH (pick, picks->list)
             listing_add(listing, pick->timeline, pick->category);
         listing_end(listing, query);
-        if (picks->summary && first) {
+        if (picks->summary && first && first->timeline->count <= UNASKED_POINTS_MAX) {
             putchar('\n');
             waterfall_print(picks->summary, first);
         }

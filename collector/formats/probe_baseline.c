@@ -102,6 +102,13 @@ __attribute__((format(printf, 3, 4))) static int refuse(const struct document *d
     return error_set(document->error, EINVAL, "line %zu: %s", line, cause.text);
 }
 
+/* 0 unless it is a line number. */
+static uint32_t line_of(const json_t *value)
+{
+    const double number = json_number_value(value);
+    return number >= 1 && number <= UINT32_MAX && number == (uint32_t)number ? (uint32_t)number : 0;
+}
+
 static int keys_check(const struct document *document, json_t *entry)
 {
     for (void *pair = json_object_iter(entry); pair; pair = json_object_iter_next(entry, pair)) {
@@ -113,14 +120,14 @@ static int keys_check(const struct document *document, json_t *entry)
         if (known == COUNT_OF(keys)) {
             char near[128];
             names_suggest(key, keys, COUNT_OF(keys), near, sizeof(near));
-            return refuse(document, key, "a probe has no \"%s\".%s", key, near);
+            return refuse(document, key, "a probe has no \"%s\".%s", key,
+                          *near ? near : " Notes go under \"comment\".");
         }
-        const json_int_t number = json_integer_value(value);
         const char *wanted = json_is_string(value) ? NULL : "text in double quotes";
         if (strcmp(key, "enabled") == 0)
             wanted = json_is_boolean(value) ? NULL : "true, false or null, without quotes";
         if (strcmp(key, "line") == 0)
-            wanted = number > 0 && number <= UINT32_MAX ? NULL : "a line number, without quotes";
+            wanted = line_of(value) ? NULL : "a line number, without quotes";
         if (wanted && !json_is_null(value))
             return refuse(document, key, "\"%s\" must be %s", key, wanted);
     }
@@ -157,7 +164,7 @@ static int entry_read(const struct document *document, json_t *entry, struct pro
                           .file = text_of(entry, "file"),
                           .function = text_of(entry, "function"),
                           .module = text_of(entry, "module"),
-                          .line = (uint32_t)json_integer_value(json_object_get(entry, "line"))};
+                          .line = line_of(json_object_get(entry, "line"))};
     int status = keys_check(document, entry);
     if (status == 0 && !*probe.name)
         status = refuse(document, NULL, "this probe has no \"name\"");

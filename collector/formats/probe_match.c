@@ -82,12 +82,10 @@ static uint32_t differences(const struct listed_probe *before, const struct list
 static int change_order(const void *left, const void *right)
 {
     const struct probe_change *a = left, *b = right;
-    const struct listed_probe *first = a->now ? a->now : a->before;
-    const struct listed_probe *second = b->now ? b->now : b->before;
-    const int order = strcmp(first->source.name, second->source.name);
-    return order                ? order
-           : !a->now != !b->now ? !b->now - !a->now
-                                : (first > second) - (first < second);
+    const struct probe *first = probe_change_subject(a), *second = probe_change_subject(b);
+    const int by_name = strcmp(first->name, second->name);
+    const int removed_first = !b->now - !a->now;
+    return by_name ? by_name : removed_first ? removed_first : (first > second) - (first < second);
 }
 
 struct probe_changes probe_changes_find(const struct probe_list *before,

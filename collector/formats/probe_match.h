@@ -17,6 +17,11 @@ struct probe_change {
     const struct listed_probe *before, *now; /* NULL if added, or removed */
 };
 
+static inline const struct probe *probe_change_subject(const struct probe_change *change)
+{
+    return change->flags & CHANGE_REMOVED ? &change->before->source : &change->now->source;
+}
+
 struct probe_changes {
     ARRAY(struct probe_change) list; /* by name, if the lists were sorted; for free() */
 };

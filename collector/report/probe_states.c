@@ -91,14 +91,14 @@ static void place_print(const char *word, const struct probe *probe)
 static void change_print(const struct probe_check *check, const struct probe_change *change)
 {
     const struct listed_probe *before = change->before, *now = change->now;
-    const struct probe *probe = now ? &now->source : &before->source;
-    const char *verb = !before                         ? "added"
-                       : !now                          ? "removed"
-                       : change->flags == CHANGE_MOVED ? "moved"
-                                                       : "changed";
+    const struct probe *probe = probe_change_subject(change);
+    const char *verb = change->flags & CHANGE_ADDED     ? "added"
+                       : change->flags & CHANGE_REMOVED ? "removed"
+                       : change->flags == CHANGE_MOVED  ? "moved"
+                                                        : "changed";
     printf("%s%-7s%s  %s", term_style(flags_fail(check, change->flags) ? STYLE_BAD : STYLE_DIM),
            verb, term_style(STYLE_PLAIN), term_text(probe->name, NAME_COLUMNS).text);
-    if (before && now) {
+    if (!(change->flags & (CHANGE_ADDED | CHANGE_REMOVED))) {
         if (change->flags & CHANGE_KIND)
             printf(", kind %s -> %s", kinds[before->source.kind].name, kinds[probe->kind].name);
         if (change->flags & CHANGE_STATE)
@@ -138,7 +138,7 @@ void probe_check_print_json(const struct probe_check *check)
     ARRAY_EACH (change, check->changes.list) {
         const struct listed_probe *before = change->before, *now = change->now;
         json_t *object = json_push(changes, json_object());
-        json_put(object, "name", json_text(now ? now->source.name : before->source.name));
+        json_put(object, "name", json_text(probe_change_subject(change)->name));
         json_t *what = json_put(object, "what", json_array());
         for (size_t i = 0; i < COUNT_OF(change_keys); i++)
             if (change->flags & change_keys[i].flag)
