@@ -55,14 +55,16 @@ static struct route *route_new(struct summary *summary, const struct point *poin
                                uint32_t category, uint64_t key)
 {
     const uint32_t segments = count ? count - 1 : 0;
-    struct route *route =
-        calloc(1, sizeof(*route) + segments * sizeof(struct series) + count * sizeof(uint16_t));
+    /* The names come just before the route, since a search reads both. */
+    const size_t names_bytes = roundup(count * sizeof(uint16_t), _Alignof(struct route));
+    uint16_t *names =
+        calloc(1, names_bytes + sizeof(struct route) + segments * sizeof(struct series));
+    struct route *route = names ? (struct route *)((char *)names + names_bytes) : NULL;
     if (!route || !ARRAY_RESERVE(summary->routes, summary->routes.count + 1) ||
         !map_put(&summary->by_hash, key, (uintptr_t)route)) {
-        free(route);
+        free(names);
         return NULL;
     }
-    uint16_t *names = (uint16_t *)(route->segments + segments);
     for (uint32_t i = 0; i < count; i++)
         names[i] = points[i].name;
     route->index = (uint32_t)summary->routes.count;
@@ -81,9 +83,12 @@ static struct route *route_find(struct summary *summary, const struct point *poi
     uint64_t key = category;
     for (uint32_t i = 0; i < count; i++)
         key = (key + points[i].name + 1) * 0x9e3779b97f4a7c15;
-    for (struct route *route; (route = map_pointer(&summary->by_hash, key)); key++)
+    for (struct route *route; (route = map_pointer(&summary->by_hash, key)); key++) {
+        for (uint32_t i = 1; i < MIN(count, 16); i++)
+            __builtin_prefetch(&route->segments[i - 1], 1);
         if (LIKELY(route_is(route, points, count, category)))
             return route;
+    }
     if (count && (summary->routes.count >= SUMMARY_ROUTES_MAX ||
                   summary->segment_count + count > SUMMARY_SEGMENTS_MAX))
         return route_find(summary, points, 0, category);
@@ -98,10 +103,12 @@ static inline struct route *route_guess(struct summary *summary, const struct ti
     const uint32_t count = timeline->count;
     const uint32_t hint = count * 37 + category * 11 + points[count / 2].name * 5u +
                           points[count > 2 ? count - 2 : 0].name;
-    struct route **guess = &summary->guesses[hint % COUNT_OF(summary->guesses)];
-    if (UNLIKELY(!*guess || !route_is(*guess, points, count, category)))
-        *guess = route_find(summary, points, count, category);
-    return *guess;
+    struct route_guess *guess = &summary->guesses[hint % COUNT_OF(summary->guesses)];
+    if (LIKELY(guess->is_trusted && route_is(guess->route, points, count, category)))
+        return guess->route;
+    struct route *route = route_find(summary, points, count, category);
+    *guess = (struct route_guess){route, route && route == guess->route};
+    return route;
 }
 
 struct route *summary_route(struct summary *summary, const struct timeline *timeline,
@@ -201,7 +208,7 @@ void summary_free(struct summary *summary)
         series_free(&(*route)->total);
         for (uint32_t i = 1; i < (*route)->count; i++)
             series_free(&(*route)->segments[i - 1]);
-        free(*route);
+        free((void *)(*route)->names);
     }
     totals_free(summary);
     free(summary->routes.items);

@@ -32,7 +32,10 @@ struct summary {
     ARRAY(struct series) categories; /* each one's total, by its number; likewise */
 
     struct map by_hash;
-    struct route *guesses[256];
+    struct route_guess {
+        struct route *route;
+        bool is_trusted; /* it was the answer twice running */
+    } guesses[256];
     size_t segment_count;
     const struct catalog *catalog; /* that `counter_of` is for */
     uint8_t counter_of[COUNTERS_MAX];

@@ -5,6 +5,7 @@
 #include "runtime/macros.h"
 #include "trace/varint.h"
 
+enum { SAMPLES_MAX = 48 };
 enum { WIDTH_MAX = 56, WIDTH_WHOLE = 64, EXCEPTION_BITS = 14, HAS_EXCEPTIONS = 0x80 };
 /* So many values of a narrow column fit in one load or store. */
 enum { GROUP = 4, NARROW_MAX = WIDTH_MAX / GROUP };
@@ -21,11 +22,11 @@ static unsigned bit_length(uint64_t value)
 }
 
 /* The width that costs the least on a sample, with its exceptions. */
-static struct layout fit_width(const uint64_t *values, size_t count, uint64_t base)
+static struct layout fit_width(const uint64_t *values, unsigned samples, uint64_t base)
 {
     uint8_t of_length[64] = {0};
-    unsigned samples = 0, longest = 0;
-    for (size_t i = 0, stride = count / 32 + 1; i < count; i += stride, samples++) {
+    unsigned longest = 0;
+    for (size_t i = 0; i < samples; i++) {
         const unsigned length = bit_length(zigzag((int64_t)(values[i] - base)) >> 1);
         of_length[length]++;
         longest = MAX(longest, length);
@@ -45,18 +46,27 @@ static struct layout fit_width(const uint64_t *values, size_t count, uint64_t ba
  * from. A short column with no outlier is not worth a search. */
 static struct layout choose_layout(const uint64_t *values, size_t count)
 {
+    const unsigned samples = (unsigned)MIN(count - 1, SAMPLES_MAX);
+    const uint64_t *sample = values + 1;
+    uint64_t picked[SAMPLES_MAX];
+    if (samples < count - 1) {
+        /* Scattered places, since even steps may keep time with a loop. */
+        for (uint32_t i = 0; i < SAMPLES_MAX; i++)
+            picked[i] = sample[(uint32_t)(i * i * 0x9e3779b9u) * (count - 1) >> 32];
+        sample = picked;
+    }
     int64_t least = INT64_MAX, most = INT64_MIN;
     uint64_t sum = 0;
-    const size_t stride = count / 64 + 1;
-    for (size_t i = 1; i < count; i += stride) {
-        least = MIN(least, (int64_t)values[i]);
-        most = MAX(most, (int64_t)values[i]);
-        sum += values[i];
+    for (size_t i = 0; i < samples; i++) {
+        least = MIN(least, (int64_t)sample[i]);
+        most = MAX(most, (int64_t)sample[i]);
+        sum += sample[i];
     }
     const uint64_t base = (uint64_t)least, range = (uint64_t)most - base;
-    if (stride == 1 && range < 1 << NARROW_MAX && range * count <= 5 * (sum - base * (count - 1)))
+    if (sample != picked && range < 1 << NARROW_MAX &&
+        range * samples <= 5 * (sum - base * samples))
         return (struct layout){base, bit_length(range), bit_length(range)};
-    return fit_width(values + 1, count - 1, base);
+    return fit_width(sample, samples, base);
 }
 
 unsigned column_bits(const uint64_t *values, size_t count)

@@ -124,6 +124,19 @@ Test(codec, uneven_work_takes_under_two_bytes_an_event)
     free(codec);
 }
 
+Test(codec, a_column_that_repeats_is_packed_at_any_length)
+{
+    static uint64_t values[COLUMN_VALUES_MAX];
+    static uint8_t bytes[COLUMN_VALUES_MAX * COLUMN_VALUE_BYTES_MAX];
+    for (size_t period = 2; period <= 4; period++) {
+        for (size_t i = 0; i < COLUMN_VALUES_MAX; i++)
+            values[i] = i % period;
+        for (size_t count = 2; count <= COLUMN_VALUES_MAX; count += 7)
+            if ((size_t)(column_put(bytes, values, count) - bytes) > 8 + count / 4)
+                cr_assert_fail("%zu values with period %zu", count, period);
+    }
+}
+
 Test(codec, records_round_trip_and_cut_ones_are_refused)
 {
     const struct record record = {RECORD_PROBE, .numbers = {INT64_MIN, 0, -1, INT64_MAX},
