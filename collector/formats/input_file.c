@@ -71,13 +71,14 @@ static char *resolve_prefix(const char *path)
     return paths;
 }
 
-static int input_file_open(struct input_file *file, const char *path, struct error *error)
+static int input_file_open(struct input_file *file, const char *path, bool recognise,
+                           struct error *error)
 {
-    file->name = resolve_prefix(path);
+    file->name = recognise ? resolve_prefix(path) : MUST(strdup(path));
     file->path = MUST(strdup(file->name));
     struct source source;
     int status = source_open(&source, file->path, error);
-    if (!status)
+    if (!status && recognise)
         status = input_recognise(&source, &file->format, error);
     struct stat found;
     const bool regular =
@@ -94,7 +95,17 @@ int input_files_open(struct input_file **files, char *const *paths, size_t count
     *files = NEW_ARRAY(struct input_file, count);
     int status = 0;
     for (size_t i = 0; !status && i < count; i++)
-        status = input_file_open(&(*files)[i], paths[i], error);
+        status = input_file_open(&(*files)[i], paths[i], true, error);
+    return status;
+}
+
+int input_files_hold(struct input_file **files, char *const *paths, size_t count,
+                     struct error *error)
+{
+    *files = NEW_ARRAY(struct input_file, count);
+    int status = 0;
+    for (size_t i = 0; !status && i < count; i++)
+        status = input_file_open(&(*files)[i], paths[i], false, error);
     return status;
 }
 

@@ -24,6 +24,9 @@ struct input_file {
 /* Opens `count` inputs. Messages name the path. Close them even on failure. */
 int input_files_open(struct input_file **files, char *const *paths, size_t count,
                      struct error *error);
+/* The same for a reader that has its own messages: each is taken for a trace, whatever it holds. */
+int input_files_hold(struct input_file **files, char *const *paths, size_t count,
+                     struct error *error);
 void input_files_close(struct input_file *files, size_t count);
 
 /* Puts the input's name in place of its copy's path, if the message starts with that. */

@@ -1,0 +1,115 @@
+/* Splits a segment's excess by what the thread was doing, and names the largest part. */
+#include <math.h>
+
+#include "base/must.h"
+#include "report/why/work.h"
+
+static double tier_mean(const struct why_work *work, const struct group_work *group,
+                        const struct stretch *stretch, enum tier tier, uint32_t measure)
+{
+    const struct measure_sum *sums = stretch->sums + tier * work->measures;
+    const double passes = (double)sums[MEASURE_NS].known;
+    if (!passes)
+        return 0;
+    if (!sums[measure].known)
+        return NAN;
+    return sums[measure].sum * (passes / (double)sums[measure].known) / (double)group->counts[tier];
+}
+
+double stretch_excess_ns(const struct why_work *work, const struct group_work *group,
+                         const struct stretch *stretch, enum tier tier)
+{
+    return tier_mean(work, group, stretch, tier, MEASURE_NS) -
+           tier_mean(work, group, stretch, TIER_TYPICAL, MEASURE_NS);
+}
+
+/* 0 if it is not known, or there is none. */
+static double excess(struct why_pair pair)
+{
+    return fmax(pair.slow - pair.typical, 0);
+}
+
+/* The part of `running_ns` that a rise in some event accounts for. The bound that was applied to
+ * each transaction keeps one burst of events from explaining all the others. */
+static double explained_ns(struct why_pair events, struct why_pair bounded_ns, double event_ns_max,
+                           double running_ns)
+{
+    if (!(events.slow >= 1.5 * events.typical))
+        return 0;
+    return MIN(MIN(excess(events) * event_ns_max, excess(bounded_ns)), running_ns);
+}
+
+/* The excess that was spent on the CPU. NaN if nothing tells. */
+static double running_excess_ns(const struct why_work *work, const struct why_pair *means)
+{
+    const struct why_pair ns = means[MEASURE_NS], *counters = means + MEASURE_COUNTERS;
+    if (!isnan(means[MEASURE_SWITCHES].slow))
+        return fmax(excess(ns) - excess(means[MEASURE_PREEMPTED_NS]) -
+                        excess(means[MEASURE_BLOCKED_NS]),
+                    0);
+    if (work->task_clock >= 0 && !isnan(counters[work->task_clock].slow))
+        return MIN(excess(counters[work->task_clock]), excess(ns));
+    return NAN;
+}
+
+static void cause_find(const struct why *why, const struct why_pair *means,
+                       struct why_segment *segment)
+{
+    const struct why_work *work = why->work;
+    const double excess_ns = excess(segment->ns), running_ns = running_excess_ns(work, means);
+    const double at_most_ns = isnan(running_ns) ? excess_ns : running_ns;
+    double parts[CAUSE_COUNT] = {[CAUSE_PREEMPTED] = excess(segment->preempted_ns),
+                                 [CAUSE_BLOCKED] = excess(segment->blocked_ns)};
+    /* Allocation comes first, since fresh memory also faults. */
+    if (work->allocated >= 0)
+        parts[CAUSE_ALLOCATION] =
+            explained_ns(means[MEASURE_COUNTERS + work->allocated], means[MEASURE_ALLOCATION_NS],
+                         ALLOCATED_BYTE_NS_MAX, at_most_ns);
+    parts[CAUSE_PAGE_FAULT] = explained_ns(segment->faults, means[MEASURE_FAULT_NS], FAULT_NS_MAX,
+                                           at_most_ns - parts[CAUSE_ALLOCATION]);
+    const double rest_ns = at_most_ns - parts[CAUSE_ALLOCATION] - parts[CAUSE_PAGE_FAULT];
+    segment->cause = isnan(running_ns) ? CAUSE_UNKNOWN : CAUSE_ON_CPU;
+    parts[segment->cause] = rest_ns;
+    if (isnan(segment->switches.slow))
+        parts[CAUSE_UNKNOWN] += excess_ns - at_most_ns;
+    for (enum why_cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (parts[cause] > parts[segment->cause])
+            segment->cause = cause;
+    if (segment->cause != CAUSE_UNKNOWN && excess_ns > 0)
+        segment->cause_share = MIN(parts[segment->cause] / excess_ns, 1);
+}
+
+struct why_segment stretch_explain(const struct why *why, const struct group_work *group,
+                                   const struct stretch *stretch, enum tier tier)
+{
+    const struct why_work *work = why->work;
+    struct why_pair means[MEASURES_MAX];
+    const bool taken = stretch->sums[tier * work->measures].known;
+    uint32_t m = 0;
+    do {
+        means[m].typical = tier_mean(work, group, stretch, TIER_TYPICAL, m);
+        means[m].slow = tier_mean(work, group, stretch, tier, m);
+        /* A tier that never came this way has 0 only of what the other could measure. */
+        if (isnan(means[m].slow) || (isnan(means[m].typical) && !taken))
+            means[m] = (struct why_pair){NAN, NAN};
+    } while (++m < work->measures || m < MEASURE_COUNTERS);
+    struct why_segment segment = {.from = names_text(&why->query->names, stretch->from),
+                                  .to = names_text(&why->query->names, stretch->to),
+                                  .cause = CAUSE_QUEUED,
+                                  .cause_share = stretch->waited ? 1 : NAN,
+                                  .ns = means[MEASURE_NS],
+                                  .preempted_ns = means[MEASURE_PREEMPTED_NS],
+                                  .blocked_ns = means[MEASURE_BLOCKED_NS],
+                                  .switches = means[MEASURE_SWITCHES],
+                                  .migrations = means[MEASURE_MIGRATIONS],
+                                  .faults = means[MEASURE_FAULTS]};
+    const size_t counter_bytes = (work->measures - MEASURE_COUNTERS) * sizeof(*means);
+    if (counter_bytes)
+        segment.counters =
+            memcpy(MUST(malloc(counter_bytes)), means + MEASURE_COUNTERS, counter_bytes);
+    for (size_t i = 0; i < WHY_EXAMPLES; i++)
+        segment.examples[i] = stretch->examples[tier][i].id;
+    if (!stretch->waited)
+        cause_find(why, means, &segment);
+    return segment;
+}

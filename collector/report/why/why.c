@@ -1,0 +1,351 @@
+/* Plans the second pass from the first one's distributions, and draws the conclusions. */
+#include <math.h>
+
+#include "base/must.h"
+#include "report/sentence.h"
+#include "report/why/work.h"
+
+enum {
+    DETAILED_ROUTES = 16,
+    /* About how many transactions of a group are sampled for each purpose. */
+    TYPICAL_SAMPLE_DETAILED = 8192,
+    TYPICAL_SAMPLE = 128,
+    USUAL_SAMPLE = 4096,
+    MARKED_SAMPLE = 4096,
+    WAIT_SAMPLE = 1024,
+    EXTREME_RATIO = 5, /* to the excess of the middle slow one */
+};
+
+/* A distribution's values are only known to this fraction. */
+static const double bucket_error = 1e-3;
+
+struct tail {
+    double from_ns, base_ns;
+    double count, excess_ns;
+};
+
+static void tail_add(void *context, double ns, uint64_t count)
+{
+    struct tail *tail = context;
+    if (ns >= tail->from_ns) {
+        tail->count += (double)count;
+        tail->excess_ns += (double)count * (ns - tail->base_ns);
+    }
+}
+
+static struct tail tail_of(const struct distribution *ns, double from_ns, double base_ns)
+{
+    struct tail tail = {.from_ns = from_ns, .base_ns = base_ns};
+    if (ns->max * (1 + bucket_error) >= from_ns)
+        distribution_each(ns, tail_add, &tail);
+    return tail;
+}
+
+static uint32_t odds_for(double wanted, double count)
+{
+    return (uint32_t)(MIN(wanted / MAX(count, 1), 1) * UINT32_MAX);
+}
+
+static struct why_group *group_new(const struct why *why, const struct distribution *ns,
+                                   uint32_t number)
+{
+    const double percents[] = {25, 50, MIN(75, 100 - why->percent), 100 - why->percent,
+                               100 - why->percent / 2};
+    double at[COUNT_OF(percents)];
+    distribution_percentiles(ns, percents, at, COUNT_OF(percents));
+    const double median_ns = at[1], middle_excess_ns = at[4] - median_ns;
+    const bool enough = ns->count >= WHY_TRANSACTIONS_MIN;
+    struct group_work *group = MUST(malloc(sizeof(*group)));
+    *group = (struct group_work){
+        .group = {.count = ns->count,
+                  .median_ns = median_ns,
+                  .threshold_ns = at[3],
+                  .max_ns = ns->max,
+                  .ns = {NAN, NAN}},
+        .number = number,
+        .typical_from_ns = enough ? at[0] * (1 - bucket_error) : INFINITY,
+        .typical_to_ns = at[2] * (1 + bucket_error),
+        .slow_ns = enough ? MAX(at[3] * (1 - bucket_error / 2),
+                                nextafter(median_ns * (1 + bucket_error), INFINITY))
+                          : INFINITY,
+        .extreme_ns = median_ns + EXTREME_RATIO * middle_excess_ns,
+        .typical_odds = odds_for(TYPICAL_SAMPLE, (double)ns->count / 2),
+        .marked_ns = MAX(median_ns + middle_excess_ns / 2, median_ns * TAIL_RATIO),
+    };
+    return &group->group;
+}
+
+static void group_detail(struct group_work *group, const struct distribution *ns)
+{
+    const double count = (double)ns->count;
+    group->detailed = ns->count >= WHY_TRANSACTIONS_MIN;
+    group->typical_odds = odds_for(TYPICAL_SAMPLE_DETAILED, count / 2);
+    group->usual_odds = odds_for(USUAL_SAMPLE, count);
+    group->wait_odds = odds_for(WAIT_SAMPLE, tail_of(ns, group->slow_ns, 0).count);
+    group->marked_stride = (uint64_t)(tail_of(ns, group->marked_ns, 0).count / MARKED_SAMPLE) + 1;
+}
+
+static int by_tail_share(const void *left, const void *right)
+{
+    const struct why_group *a = *(struct why_group *const *)left;
+    const struct why_group *b = *(struct why_group *const *)right;
+    if (a->tail_share != b->tail_share)
+        return a->tail_share < b->tail_share ? 1 : -1;
+    if (a->count != b->count)
+        return a->count < b->count ? 1 : -1;
+    return a->route->index < b->route->index ? -1 : 1;
+}
+
+static void routes_rank(struct why *why)
+{
+    struct group_work *all = group_work(why->overall);
+    double sum_ns = 0;
+    ARRAY_EACH (group, why->routes) {
+        (*group)->tail_share =
+            tail_of(&(*group)->route->total.ns, all->slow_ns, all->group.median_ns).excess_ns;
+        sum_ns += (*group)->tail_share;
+    }
+    ARRAY_EACH (group, why->routes)
+        (*group)->tail_share = sum_ns > 0 ? (*group)->tail_share / sum_ns : 0;
+    qsort(why->routes.items, why->routes.count, sizeof(*why->routes.items), by_tail_share);
+}
+
+void why_start(struct why *why, const struct query *query, struct summary *summary, double percent)
+{
+    const struct names *counters = &summary->counters;
+    struct why_work *work = MUST(malloc(sizeof(*work)));
+    *work = (struct why_work){.summary = summary,
+                              .by_route = NEW_ARRAY(struct group_work *, summary->routes.count),
+                              .route_count = summary->routes.count,
+                              .measures = MEASURE_COUNTERS + (uint32_t)counters->texts.count,
+                              .faults = names_find(counters, "page-faults"),
+                              .allocated = names_find(counters, "allocated-bytes"),
+                              .task_clock = names_find(counters, "task-clock"),
+                              .cycles = names_find(counters, "cycles")};
+    *why = (struct why){.percent = percent, .query = query, .summary = summary, .work = work};
+    ARRAY_EACH (place, summary->routes) {
+        const struct route *route = *place;
+        struct why_group *group = group_new(why, &route->total.ns, route->index + 1);
+        group->route = route;
+        group->category =
+            query->options.by ? names_text(&query->categories, route->category) : NULL;
+        group->tail_share = 1;
+        work->by_route[route->index] = group_work(group);
+        MUST(ARRAY_PUSH(why->routes, group));
+    }
+    if (why->routes.count > 1) {
+        why->overall = group_new(why, &summary->total.ns, 0);
+        why->overall->tail_share = 1;
+        group_detail(group_work(why->overall), &summary->total.ns);
+        routes_rank(why);
+    }
+    for (size_t i = 0; i < MIN(why->routes.count, DETAILED_ROUTES); i++)
+        group_detail(group_work(why->routes.items[i]), &why->routes.items[i]->route->total.ns);
+}
+
+static double tier_mean_ns(const struct group_work *group, enum tier tier)
+{
+    return group->counts[tier] ? group->sums_ns[tier] / (double)group->counts[tier] : NAN;
+}
+
+/* The segment with the largest excess in a tier, with its share. */
+static struct why_segment tier_leader(const struct why *why, const struct group_work *group,
+                                      enum tier tier)
+{
+    const struct stretch *leader = group->stretches.items[0];
+    double largest_ns = 0, sum_ns = 0;
+    ARRAY_EACH (stretch, group->stretches) {
+        const double excess_ns = stretch_excess_ns(why->work, group, *stretch, tier);
+        sum_ns += MAX(excess_ns, 0);
+        if (excess_ns > largest_ns) {
+            largest_ns = excess_ns;
+            leader = *stretch;
+        }
+    }
+    struct why_segment segment = stretch_explain(why, group, leader, tier);
+    segment.share = sum_ns > 0 ? largest_ns / sum_ns : 0;
+    return segment;
+}
+
+/* True if a few extreme ones outweigh a real tail that has another explanation. */
+static bool extremes_hide_tail(const struct why *why, const struct group_work *group,
+                               const struct why_segment *extreme)
+{
+    const double count = (double)group->counts[TIER_EXTREME];
+    const double rest = (double)group->counts[TIER_SLOW], median_ns = group->group.median_ns;
+    const double extreme_ns = group->sums_ns[TIER_EXTREME] - count * median_ns;
+    const double rest_ns = group->sums_ns[TIER_SLOW] - rest * median_ns;
+    const double ratio = group->group.threshold_ns / median_ns;
+    /* A shared machine preempts often, and anywhere. */
+    const double most = extreme->cause == CAUSE_PREEMPTED ? 0.5 : 0.1;
+    if (count > most * rest || extreme_ns < rest_ns / 2 ||
+        !(ratio >= 5 || (ratio >= 2 && rest_ns >= extreme_ns / 10)))
+        return false;
+    struct why_segment usual = tier_leader(why, group, TIER_SLOW);
+    free(usual.counters);
+    return usual.share >= 0.5 && (usual.from != extreme->from || usual.to != extreme->to ||
+                                  usual.cause != extreme->cause);
+}
+
+static void extremes_settle(const struct why *why, struct group_work *group)
+{
+    if (!group->counts[TIER_EXTREME])
+        return;
+    struct why_segment extreme = tier_leader(why, group, TIER_EXTREME);
+    if (extremes_hide_tail(why, group, &extreme)) {
+        group->group.outlier_count = group->counts[TIER_EXTREME];
+        group->group.outlier = extreme;
+    } else {
+        free(extreme.counters);
+        group_merge_extremes(why->work, group);
+    }
+}
+
+struct ranking {
+    const struct why_work *work;
+    const struct group_work *group;
+};
+
+static int by_excess(const void *left, const void *right, void *context)
+{
+    const struct ranking *ranking = context;
+    const struct stretch *a = *(struct stretch *const *)left, *b = *(struct stretch *const *)right;
+    const double a_ns = stretch_excess_ns(ranking->work, ranking->group, a, TIER_SLOW);
+    const double b_ns = stretch_excess_ns(ranking->work, ranking->group, b, TIER_SLOW);
+    if (a_ns != b_ns)
+        return a_ns < b_ns ? 1 : -1;
+    return a->from != b->from ? a->from - b->from : a->to - b->to;
+}
+
+/* Leaves the stretches in the order of the segments. */
+static void segments_list(const struct why *why, struct group_work *group)
+{
+    qsort_r(group->stretches.items, group->stretches.count, sizeof(*group->stretches.items),
+            by_excess, &(struct ranking){why->work, group});
+    double sum_ns = 0;
+    ARRAY_EACH (stretch, group->stretches)
+        sum_ns += MAX(stretch_excess_ns(why->work, group, *stretch, TIER_SLOW), 0);
+    MUST(ARRAY_RESERVE(group->group.segments, group->stretches.count));
+    ARRAY_EACH (stretch, group->stretches) {
+        struct why_segment segment = stretch_explain(why, group, *stretch, TIER_SLOW);
+        segment.share = sum_ns > 0 ? MAX(segment.ns.slow - segment.ns.typical, 0) / sum_ns : 0;
+        group->group.segments.items[group->group.segments.count++] = segment;
+    }
+}
+
+static enum why_verdict verdict_of(const struct why *why, const struct why_group *group)
+{
+    /* A step or two of a coarse clock is no tail. */
+    double least_ns = group->median_ns * TAIL_RATIO;
+    ARRAY_EACH (catalog, why->query->catalogs)
+        least_ns = fmax(least_ns, group->median_ns + 2.5 * (*catalog)->resolution_ns);
+    if (group->threshold_ns >= least_ns)
+        return WHY_TAIL;
+    return group->ns.slow >= MAX(least_ns, 2 * group->median_ns) ? WHY_FAR_TAIL : WHY_NO_TAIL;
+}
+
+static void group_finish(const struct why *why, struct group_work *work)
+{
+    struct why_group *group = &work->group;
+    if (group->count < WHY_TRANSACTIONS_MIN)
+        return;
+    group->verdict = WHY_NO_TAIL;
+    group->ns.typical = tier_mean_ns(work, TIER_TYPICAL);
+    if (!work->counts[TIER_TYPICAL] || !(work->counts[TIER_SLOW] + work->counts[TIER_EXTREME]))
+        return;
+    extremes_settle(why, work);
+    group->slow_count = work->counts[TIER_SLOW];
+    group->ns.slow = tier_mean_ns(work, TIER_SLOW);
+    group->verdict = verdict_of(why, group);
+    segments_list(why, work);
+    if (work->detailed && group->verdict != WHY_NO_TAIL)
+        group_find_clusters(why, work);
+}
+
+static void note_os(struct why *why)
+{
+    const struct why_work *work = why->work;
+    if (!work->slow_unwatched)
+        return;
+    char *note =
+        work->slow_unwatched == work->slow_seen
+            ? sentence("Switches and page faults were not recorded")
+            : sentence(
+                  "Switches and page faults are missing for %s of the slow segments",
+                  sentence_percent((double)work->slow_unwatched / (double)work->slow_seen).text);
+    ARRAY_EACH (catalog, why->query->catalogs) {
+        const char *reason = catalog_info(*catalog, "os_events");
+        if (reason && strcmp(reason, "on") != 0) {
+            sentence_add(&note, " ", "(%s)", reason);
+            break;
+        }
+    }
+    sentence_add(&note, ", ", "so waiting cannot be told from running. See 'nanolap doctor'.");
+    MUST(ARRAY_PUSH(why->unmeasured, note));
+}
+
+static void note_unmeasured(struct why *why)
+{
+    note_os(why);
+    if (why->work->cycles < 0)
+        MUST(ARRAY_PUSH(why->unmeasured,
+                        sentence("Time on the CPU is not split into stalls and work: that needs "
+                                 "'record -c topdown', on a machine with a PMU.")));
+    if (why->work->allocated < 0)
+        MUST(ARRAY_PUSH(why->unmeasured,
+                        sentence("Allocations were not counted: 'record -c allocated-bytes'.")));
+    const uint64_t incomplete = tally_incomplete(&why->query->tally);
+    uint64_t lost = 0;
+    ARRAY_EACH (catalog, why->query->catalogs)
+        lost += (*catalog)->lost_events;
+    if (incomplete || lost)
+        MUST(ARRAY_PUSH(why->unmeasured,
+                        sentence("Incomplete transactions (%s) and lost events (%s) are left out, "
+                                 "and may hide slow ones.",
+                                 units_count(incomplete).text, units_count(lost).text)));
+}
+
+void why_finish(struct why *why)
+{
+    if (why->overall)
+        group_finish(why, group_work(why->overall));
+    ARRAY_EACH (group, why->routes)
+        group_finish(why, group_work(*group));
+    note_unmeasured(why);
+}
+
+static void group_free(struct group_work *group)
+{
+    ARRAY_EACH (stretch, group->stretches) {
+        free((*stretch)->waits.items);
+        free(*stretch);
+    }
+    ARRAY_EACH (segment, group->group.segments) {
+        free(segment->counters);
+        free(segment->meanwhile);
+    }
+    free(group->group.outlier.counters);
+    free(group->group.segments.items);
+    free(group->stretches.items);
+    sample_free(&group->slow);
+    sample_free(&group->usual);
+    free(group);
+}
+
+void why_free(struct why *why)
+{
+    if (why->overall)
+        group_free(group_work(why->overall));
+    ARRAY_EACH (group, why->routes)
+        group_free(group_work(*group));
+    ARRAY_EACH (note, why->unmeasured)
+        free(*note);
+    if (why->work) {
+        map_free(&why->work->stretches);
+        free(why->work->by_route);
+    }
+    free(why->work);
+    free(why->routes.items);
+    free(why->unmeasured.items);
+    *why = (struct why){0};
+}
