@@ -51,8 +51,8 @@ static struct layout choose_layout(const uint64_t *values, size_t count)
     uint64_t picked[SAMPLES_MAX];
     if (samples < count - 1) {
         /* Scattered places, since even steps may keep time with a loop. */
-        for (uint32_t i = 0; i < SAMPLES_MAX; i++)
-            picked[i] = sample[(uint32_t)(i * i * 0x9e3779b9u) * (count - 1) >> 32];
+        for (uint32_t i = 0, step = 0; i < SAMPLES_MAX; i++, step += 0x9e3779b9)
+            picked[i] = sample[(uint32_t)((step ^ step >> 15) * 0x85ebca6b) * (count - 1) >> 32];
         sample = picked;
     }
     int64_t least = INT64_MAX, most = INT64_MIN;
