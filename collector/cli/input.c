@@ -1,6 +1,8 @@
 #include "cli/input.h"
 
+#include "base/must.h"
 #include "cli/progress.h"
+#include "formats/input_file.h"
 
 const struct option_spec query_option_specs[] = {
     {"where", 0, "EXPR", "only transactions for which EXPR holds: 'total > 10us'"},
@@ -49,4 +51,20 @@ int input_read(struct query *query, char *const *paths, size_t count, bool quiet
             cli_say("warning: %s %s", paths[i], error.text);
     }
     return count && query_check(query, &error) < 0 ? cli_fail("%s", error.text) : EXIT_DONE;
+}
+
+int input_hold(struct held_inputs *held, char *const *names, size_t count)
+{
+    *held = (struct held_inputs){.paths = NEW_ARRAY(char *, count), .count = count};
+    struct error error;
+    const int status = input_files_hold(&held->files, names, count, &error);
+    for (size_t i = 0; i < count; i++)
+        held->paths[i] = held->files[i].path;
+    return status < 0 ? cli_fail("%s", error.text) : EXIT_DONE;
+}
+
+void input_release(struct held_inputs *held)
+{
+    input_files_close(held->files, held->count);
+    free(held->paths);
 }

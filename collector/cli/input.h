@@ -14,3 +14,14 @@ struct query_options input_options(const struct arguments *arguments);
 int input_read(struct query *query, char *const *paths, size_t count, bool quiet);
 /* For a command that prints as it reads, where the bar would mix with its output. */
 void input_hide_progress(void);
+
+/* Traces that can be read more than once, since pipes have been copied to temporary files. */
+struct held_inputs {
+    struct input_file *files;
+    char **paths;
+    size_t count;
+};
+
+/* Prints any error. Returns an exit status. Release them even on failure. */
+int input_hold(struct held_inputs *held, char *const *names, size_t count);
+void input_release(struct held_inputs *held);

@@ -1,5 +1,6 @@
 #include "report/report.h"
 #include "base/must.h"
+#include "cli/html.h"
 #include "cli/input.h"
 
 enum { TOP_DEFAULT = 20 };
@@ -28,6 +29,31 @@ static int settings_read(const struct arguments *arguments, struct settings *set
     return status;
 }
 
+static int report_make(const struct arguments *arguments, const struct settings *settings,
+                       char *const *paths)
+{
+    struct summary summary = {0};
+    struct query query = {
+        .options = input_options(arguments), .handler = summary_add, .context = &summary};
+    int status = input_read(&query, paths, arguments->operand_count, false);
+    if (status == EXIT_DONE) {
+        MUST(summary_finish(&summary) == 0);
+        struct report report;
+        report_init(&report, &query, &summary, arguments->operands);
+        report.percentiles = settings->percentiles;
+        if (option_given(arguments, "json"))
+            report_print_json(&report);
+        else if (!html_takes_output(arguments))
+            report_print_text(&report, settings->top);
+        status =
+            html_write(arguments, &(struct page_traces){&report, &query, &summary, paths}, NULL);
+        report_free(&report);
+    }
+    summary_free(&summary);
+    query_free(&query);
+    return status;
+}
+
 static int report_run(const struct arguments *arguments)
 {
     struct settings settings;
@@ -36,24 +62,16 @@ static int report_run(const struct arguments *arguments)
         return cli_fail("%s", error.text);
     if (!arguments->operand_count)
         return cli_fail("name a trace, as in 'nanolap report nanolap.lap'");
+    if (!option_given(arguments, "html"))
+        return report_make(arguments, &settings, arguments->operands);
+    if (html_check(arguments) != EXIT_DONE)
+        return EXIT_ERROR;
 
-    struct summary summary = {0};
-    struct query query = {
-        .options = input_options(arguments), .handler = summary_add, .context = &summary};
-    const int status = input_read(&query, arguments->operands, arguments->operand_count, false);
-    if (status == EXIT_DONE) {
-        MUST(summary_finish(&summary) == 0);
-        struct report report;
-        report_init(&report, &query, &summary, arguments->operands);
-        report.percentiles = settings.percentiles;
-        if (option_given(arguments, "json"))
-            report_print_json(&report);
-        else
-            report_print_text(&report, settings.top);
-        report_free(&report);
-    }
-    summary_free(&summary);
-    query_free(&query);
+    struct held_inputs held;
+    int status = input_hold(&held, arguments->operands, arguments->operand_count);
+    if (status == EXIT_DONE)
+        status = report_make(arguments, &settings, held.paths);
+    input_release(&held);
     return status;
 }
 
@@ -68,9 +86,9 @@ COMMAND(report) = {
              "\n"
              "Several traces make one report, with the percentiles of all their transactions.\n"
              "A TRACE of - is standard input.",
-    .example = "nanolap report nanolap.lap\n"
+    .example = "nanolap report nanolap.lap --html report.html\n"
                "nanolap report nanolap.lap --by 'tag(command)' --route received,sent\n"
                "nanolap report monday.lap tuesday.lap --percentiles 50,99.99 --json",
-    .options = {report_options, query_option_specs, json_options},
+    .options = {report_options, html_options, query_option_specs, json_options},
     .run = report_run,
 };

@@ -1,6 +1,5 @@
 #include "base/must.h"
 #include "cli/input.h"
-#include "formats/input_file.h"
 #include "report/why/print.h"
 
 enum { TOP_DEFAULT = 3 };
@@ -68,15 +67,11 @@ static int why_run(const struct arguments *arguments)
     if (!count)
         return cli_fail("name a trace, as in 'nanolap why nanolap.lap'");
 
-    struct input_file *files;
-    const int held = input_files_hold(&files, arguments->operands, count, &error);
-    char **paths = NEW_ARRAY(char *, count);
-    for (size_t i = 0; i < count; i++)
-        paths[i] = files[i].path;
-    const int status =
-        held < 0 ? cli_fail("%s", error.text) : explain(arguments, paths, percent, top);
-    free(paths);
-    input_files_close(files, count);
+    struct held_inputs held;
+    int status = input_hold(&held, arguments->operands, count);
+    if (status == EXIT_DONE)
+        status = explain(arguments, held.paths, percent, top);
+    input_release(&held);
     return status;
 }
 

@@ -1,0 +1,31 @@
+#!/bin/bash
+# The size of the HTML report for 10 M transactions, the time to write it, and the time to open it.
+set -euo pipefail
+chromium=$(realpath "$(dirname "$0")/../../tests/browser/chromium")
+
+median_of_three() {
+    for _ in 1 2 3; do "$@"; done | sort -n | sed -n 2p
+}
+
+report_seconds() {
+    local TIMEFORMAT=%R
+    { time "$BUILD/nanolap" report "$WORK/trace.lap" "$@" >/dev/null 2>&1; } 2>&1
+}
+
+# From the request for the file until its charts are drawn and its layout is done.
+open_ms() {
+    (cd "$WORK" && "$chromium" --window-size=1280,900 --dump-dom timed.html 2>/dev/null) |
+        sed -n 's/.*<body data-ms="\([0-9.]*\)".*/\1/p'
+}
+
+for shape in plain:58e6 handoffs:71e6 routes:58e6; do
+    "$BUILD/bench/generate" "${shape%:*}" "${shape#*:}" "$WORK/trace.lap" >/dev/null
+    shape=${shape%:*}
+    text=$(median_of_three report_seconds)
+    page=$(median_of_three report_seconds --html "$WORK/page.html")
+    figure "HTML report, writing, $shape" "$(awk "BEGIN { print $page / $text }")" 3 "text reports"
+    figure "HTML report, size, $shape" "$(wc -c <"$WORK/page.html")e-6" 3 MB
+    cat "$WORK/page.html" - >"$WORK/timed.html" <<<'<script>
+        document.body.getBoundingClientRect(); document.body.dataset.ms = performance.now()</script>'
+    figure "HTML report, opening, $shape" "$(median_of_three open_ms)" 1000 ms
+done

@@ -1,0 +1,100 @@
+// The top of the page: the main figures, what makes the tail slow, and what is missing from them.
+const RECORD_COMMAND = "nanolap record -- ./app";
+const TRANSACTION_CODE = "NANOLAP_BEGIN(received);\n...\nNANOLAP_END(sent);";
+
+// For a section that needs transactions. The answer says why there are none.
+function noTransactions(what) {
+  if (page.statistics_only)
+    return empty(`${what} A baseline file keeps only statistics, so compare traces instead.`,
+                 "nanolap compare -b base.json new.lap --html compare.html");
+  return empty(`${what} Put NANOLAP_BEGIN and NANOLAP_END around the work, and record it:`,
+               RECORD_COMMAND);
+}
+
+function tile(label, figure, detail) {
+  return el(".tile", el("dt", label), el("dd.figure", figure), detail && el("dd.small", detail));
+}
+
+function reportTiles({report: {total: {ns}, transactions}}) {
+  return el("dl.tiles", tile("transactions", count(transactions)),
+    timeColumns(stats => stats, ["p50", "p99", "p999", "max"]).map(({title, value}) =>
+      tile(title, duration(value(ns)))));
+}
+
+function sources({report: {recordings: [first, ...others]}, trace_count, options}) {
+  const parts = [
+    first.path + (others.length ? ` and ${counted(trace_count - 1, "more trace")}` : ""),
+    first.info.command,
+    first.info.host && `on ${first.info.host}`,
+    !others.length && first.duration_ns && duration(first.duration_ns),
+    ...options,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+function transactionLink(id) {
+  const inPage = [...page.slowest, ...page.examples].some(txn => txn.id === id);
+  return inPage ? el("button.link", {onclick: () => openTransaction(id)}, `#${id}`) : `#${id}`;
+}
+
+function finding(segment) {
+  const examples = segment.examples.map((id, i) => [i ? ", " : " For example ", transactionLink(id)]);
+  return el(".finding",
+    el("span.share", percent(segment.share).replace(/\.0%/, "%")),
+    el(".controls", el("strong", segmentLabel(segment)), el("span.badge", words(segment.cause))),
+    note(typeset([segment.evidence, segment.meanwhile].filter(Boolean).join(" ")), examples));
+}
+
+function sentences(texts) {
+  return texts.length > 0 && el("ul.list", texts.map(text => el("li", typeof text === "string" ? typeset(text) : text)));
+}
+
+function findingsCard({why}) {
+  if (!why?.findings.length) return null;
+  return card("Where the tail’s extra time goes",
+              `The slowest ${count(why.slow_count)}, against typical ones.`,
+              why.findings.map(finding), sentences(why.remarks.filter(Boolean)));
+}
+
+function leftOutLine({count: total, outcome, phrase, probe}) {
+  return [el(outcome === "incomplete" ? "span.bad" : "span",
+             `${count(total)} ${outcome === "incomplete" ? "incomplete: " : ""}`),
+          phrase, probe != null && [", at ", el("code", probe)]];
+}
+
+function coverageCard({report, why, left_out}) {
+  const whole = !page.losses.some(loss => loss.lost);
+  const hidden = report.cancelled + report.abandoned + report.incomplete -
+                 left_out.reduce((sum, reason) => sum + reason.count, 0);
+  return card("What the figures leave out", null, sentences([
+    whole && `No event was lost, of ${count(report.events)}.`,
+    !whole && el("span.bad", "Part of the recording was lost, as said above."),
+    !report.incomplete && "No transaction was incomplete.",
+    ...left_out.map(leftOutLine),
+    hidden > 0 && `${count(hidden)} more, at other probes.`,
+    report.filtered_out > 0 && `${counted(report.filtered_out, "transaction")} did not pass the filter.`,
+    ...why?.unmeasured ?? [],
+  ].filter(Boolean)));
+}
+
+// The first sentence is the heading, and the rest follows it.
+function headline(text) {
+  const [, first, rest] = typeset(text).match(/^(.*?(?:\.(?= )|$)) ?(.*)$/s);
+  return el("div", el("h1", first), rest && el("p.lead", rest));
+}
+
+function reportDetails(data) {
+  const findings = findingsCard(data);
+  return findings ? el(".pair.uneven", findings, coverageCard(data)) : coverageCard(data);
+}
+
+function answerSection(data) {
+  if (data.comparison) return comparisonAnswer(data);
+  return [
+    note(sources(data)),
+    headline(data.absence ? `There are no transactions to show. ${data.absence}` : data.why.headline),
+    reportTiles(data),
+    data.losses.map(({text}) => el("p.notice", text)),
+    reportDetails(data),
+  ];
+}

@@ -1,0 +1,145 @@
+// The categories and the routes, and the chosen route in detail.
+const STATS_SHOWN = ["p50", "p90", "p99", "p999", "max"];
+const ROUTE_LETTERS = 64;
+
+function categoryName(category) {
+  return category === "" ? "(empty)" : category;
+}
+
+function totalColumns() {
+  return [{title: "count", value: row => row.count, format: count},
+          ...timeColumns(row => row.total.ns, STATS_SHOWN)];
+}
+
+// What sets a route apart: its points that some other route lacks. Stretches of the rest are elided.
+function routeCell(route, shared) {
+  const {probes} = route, title = routeName(route);
+  if (title.length <= ROUTE_LETTERS || probes.length < route.point_count)
+    return el("span.name.long", {title}, title);
+  const kept = i => i === 0 || i === probes.length - 1 || !shared.has(probes[i]);
+  if (!probes.slice(1, -1).some(probe => !shared.has(probe)))
+    return el("span.name.long", {title}, `${probes[0]} → … → ${probes.at(-1)}`,
+              el("span.muted", ` (${probes.length} points)`));
+  const parts = probes.flatMap((probe, i) => kept(i) ? [probe] : kept(i - 1) ? ["…"] : []);
+  return el("span.name.long", {title}, parts.join(" → "));
+}
+
+function sharedPoints(routes) {
+  const whole = routes.filter(route => route.probes.length > 1);
+  return new Set(whole[0]?.probes.filter(probe => whole.every(({probes}) => probes.includes(probe))));
+}
+
+function categoryColumn() {
+  return textColumn("category", row => row.category,
+                    row => el("span.name", {title: row.category}, categoryName(row.category)));
+}
+
+function routesTable(routes, choose) {
+  const shared = sharedPoints(routes);
+  return table("Routes", [
+    {title: "#", kind: "text", value: route => route.rank},
+    routes[0].category != null && categoryColumn(),
+    textColumn("route", routeName, route => routeCell(route, shared)),
+    ...totalColumns(),
+    {title: "of the tail", value: route => route.tail?.share, format: percent},
+  ].filter(Boolean), routes, {choose});
+}
+
+function seriesLabel(row) {
+  return row.label ? el("span.name", row.label)
+                   : el(".controls.tight", segmentLabel(row), row.handoff && el("span.badge", "hand-off"));
+}
+
+function seriesColumn() {
+  return textColumn("segment", row => row.label ?? segmentName(row), seriesLabel);
+}
+
+function segmentsTable(route) {
+  return table("Segments", [
+    seriesColumn(),
+    {title: "share of time", value: row => row.share, cell: row => row.label ? "" : percent(row.share)},
+    {title: "", kind: "text.wide", cell: row => !row.label && shareBar(row.share, segmentColour(row))},
+    ...timeColumns(row => row.ns, ["min", "mean", ...STATS_SHOWN]),
+  ], route.segments, {total: {label: "total", ...route.total}});
+}
+
+// The segments that are too many for the page make one grey part.
+function tailParts(route, side) {
+  const place = new Map(route.segments.map((segment, i) => [segmentName(segment), i]).reverse());
+  const order = segment => place.get(segmentName(segment)) ?? place.size;
+  const parts = [...route.tail.segments].sort((a, b) => order(a) - order(b)).map(segment =>
+    ({value: segment[side], colour: segmentColour(segment), name: segmentName(segment)}));
+  parts.push({value: route.tail.others[side], colour: palette(7), name: "other segments"});
+  return parts.map(each => ({...each, text: duration(each.value)}));
+}
+
+function tailCard(route) {
+  const {tail} = route, title = "Typical against tail";
+  if (!tail?.segments.length) {
+    return card(title, null, empty(tail?.headline ?? "This route has no segments to compare.",
+                                   tail?.too_few && "nanolap record -d 10s -- ./app"));
+  }
+  const bar = (label, side, whole) => [
+    el("span.small", label, el("span.muted", ` ${duration(tail[side])}`)),
+    stackedBar(tailParts(route, side), whole),
+  ];
+  const longest = Math.max(tail.typical_ns, tail.slow_ns), dwarfed = tail.typical_ns < longest / 4;
+  const keyed = [...new Map(route.segments.map(segment => [segmentName(segment), segment])).values()];
+  return card(title, `Mean times, of the middle of the route and of its slowest ${count(tail.slow_count)}.`,
+    el(".lanes", bar("typical", "typical_ns", longest), bar("tail", "slow_ns", longest),
+       el("span"), timeRuler(longest),
+       dwarfed && [el("span.small", "typical, enlarged"),
+                   stackedBar(tailParts(route, "typical_ns"), tail.typical_ns)]),
+    legend(keyed.slice(0, 16).map(segment => [swatch(segmentColour(segment)), segmentName(segment)])),
+    note(typeset(tail.headline)));
+}
+
+function routeDetail(route, category) {
+  const hidden = route.point_count - 1 - route.segments.length;
+  const totals = [{label: "total", ...route.total},
+                  category && {label: `all of ${categoryName(category.category)}`, ...category.total}];
+  const rows = [...route.segments, ...totals.filter(Boolean)];
+  const counters = countersCard(rows), topdown = topdownCard(rows);
+  return [
+    card(`Segments of route ${route.rank}`, counted(route.count, "transaction"), segmentsTable(route),
+         hidden > 0 && note(`${counted(hidden, "shorter segment")} are not shown. ` +
+                            "--fold merges the rounds of a loop, and --route keeps a few points.")),
+    tailCard(route),
+    counters.querySelector("table") ? [counters, topdown] : el(".pair", counters, topdown),
+  ];
+}
+
+function omitted(shown, all, noun) {
+  return all > shown ? `${count(shown)} of ${count(all)} ${noun}; the text report has them all. ` : "";
+}
+
+function categoriesCard({report: {categories}, category_count}, choose) {
+  const all = {category: "all categories", count: page.report.transactions, total: page.report.total};
+  const list = table("Categories", [categoryColumn(), ...totalColumns()], [all, ...categories],
+                     {choose: row => choose(row === all ? null : row)});
+  list.mark(all);
+  return card("Categories", omitted(categories.length, category_count, "categories") +
+                            "Choose one to see only its routes.", list);
+}
+
+function routesSection(data) {
+  if (!data.route_count) return noTransactions("Each route’s segments, counters and topdown split go here.");
+  const routes = data.routes.sort((a, b) => a.rank - b.rank), view = el(".stack");
+  const show = category => {
+    const shown = routes.filter(route => !category || route.category === category.category);
+    if (!shown.length) {
+      return fill(view, empty("These routes did not fit in the page. Narrow the report to see them:",
+                              "nanolap report TRACE --where EXPR --html FILE"));
+    }
+    const detail = el(".stack", {id: "route"});
+    const choose = route => fill(detail, routeDetail(route, category));
+    const list = routesTable(shown, choose);
+    list.mark(shown[0]);
+    choose(shown[0]);
+    const hint = omitted(routes.length, data.route_count, "routes") + "Choose one to see its segments.";
+    return fill(view, el(".short", card(data.comparison ? "Routes of the new side" : "Routes", hint, list)),
+                detail);
+  };
+  show(null);
+  return [data.category_count > 0 && el(".short", categoriesCard(data, show)), view];
+}

@@ -1,0 +1,20 @@
+// The call tree, and the advice on it.
+
+function treeNotes({tree, options}) {
+  return [
+    tree.node_count > tree.nodes.length &&
+      `The longest ${count(tree.nodes.length)} of ${count(tree.node_count)} call paths are drawn; ` +
+      "nanolap tree has them all.",
+    tree.run_count > 1 && `Values are the means of ${count(tree.run_count)} recordings.`,
+    options.length > 0 && `The tree is of the whole recording, without ${options.join(" ")}.`,
+    ...tree.notes,
+  ].filter(Boolean).map(text => note(text));
+}
+
+function treeSection(data) {
+  if (!data.tree) {
+    return empty("A flame graph goes here. No region ran; put this at the top of each block that " +
+                 "matters, and record again:", "NANOLAP_SCOPE(name);");
+  }
+  return flameCard(data.tree, treeNotes(data));
+}
