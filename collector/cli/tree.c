@@ -5,7 +5,7 @@
 #include "cli/profiles.h"
 #include "report/tree/tree.h"
 
-enum { TREE_ROWS = 200, LIST_ROWS = 30, CHILD_ROWS = 10, THREAD_ROWS = 16 };
+enum { TREE_ROWS = 200, LIST_ROWS = 30, CHILD_ROWS = 10 };
 
 static const struct option_spec tree_option_specs[] = {
     {"flat", 0, NULL, "a row for each name, over all its call paths"},
@@ -19,7 +19,7 @@ static const struct option_spec tree_option_specs[] = {
     {"label", 0, "FORM", "name rows by 'name', 'short' path or 'full' path"},
     {"os", 0, NULL, "add a trace's waits, switches and page faults as metrics"},
     {"top", 0, "N", "the N largest rows"},
-    {"all", 0, NULL, "every row and thread"},
+    {"all", 0, NULL, "every row, thread and metric"},
     {0},
 };
 
@@ -60,7 +60,7 @@ static int read_forms(const struct arguments *arguments, struct tree_options *op
         if (++options->label == COUNT_OF(forms))
             return error_set(error, EINVAL, "--label takes name, short or full, not '%s'", form);
     options->threads = option_given(arguments, "threads");
-    options->top_threads = option_given(arguments, "all") ? SIZE_MAX : THREAD_ROWS;
+    options->all = option_given(arguments, "all");
     return 0;
 }
 

@@ -8,7 +8,9 @@
 
 #include "base/must.h"
 
-enum { SET_WORDS = COVER_CANDIDATES_MAX / 64, FRONT_MAX = 512, WORK_MAX = 1 << 22 };
+enum { SET_WORDS = COVER_CANDIDATES_MAX / 64 };
+/* Limits on the choices weighed: in one product, in all, and in each product after that. */
+enum { PRODUCT_MAX = 1 << 16, WORK_MAX = 1 << 21, LATE_PRODUCT_MAX = 1 << 9 };
 
 struct set {
     uint64_t words[SET_WORDS];
@@ -106,12 +108,8 @@ static void front_settle(struct solver *solver, front *choices)
     for (size_t at = 1; at < choices->count && items[kept - 1].coverage < solver->target; at++)
         if (items[at].coverage > items[kept - 1].coverage)
             items[kept++] = items[at];
-    const size_t most = solver->work < WORK_MAX ? FRONT_MAX : FRONT_MAX / 16;
-    choices->count = MIN(kept, most);
-    solver->exact &= kept <= most;
-    for (size_t at = 0; at < choices->count; at++) {
-        struct choice *choice = &items[at];
-        *choice = items[kept > most ? at * (kept - 1) / (most - 1) : at];
+    choices->count = kept;
+    ARRAY_EACH (choice, *choices) {
         if (choice->other) {
             MUST(ARRAY_PUSH(solver->unions, (uint64_t)choice->number << 32 | choice->other));
             choice->number = FIRST_UNION + (uint32_t)solver->unions.count - 1;
@@ -120,8 +118,22 @@ static void front_settle(struct solver *solver, front *choices)
     }
 }
 
-static void add_product(front *into, const front *left, const front *right)
+/* Halves a front, and keeps both its ends. */
+static void front_thin(front *choices)
 {
+    const size_t last = choices->count - 1, steps = (last + 1) / 2;
+    for (size_t at = 1; at <= steps; at++)
+        choices->items[at] = choices->items[MIN(2 * at, last)];
+    choices->count = steps + 1;
+}
+
+static void add_product(struct solver *solver, front *into, front *left, front *right)
+{
+    const size_t most = solver->work < WORK_MAX ? PRODUCT_MAX : LATE_PRODUCT_MAX;
+    while (left->count * right->count > most) {
+        front_thin(left->count > right->count ? left : right);
+        solver->exact = false;
+    }
     ARRAY_EACH (a, *left)
         ARRAY_EACH (b, *right)
             MUST(ARRAY_PUSH(*into, (struct choice){a->coverage + b->coverage, a->cost + b->cost,
@@ -171,11 +183,11 @@ static front solve_part(struct solver *solver, struct set part)
         solver->exact = false;
         beside = (struct set){0};
     }
-    const front with = solve(solver, beside);
+    front with = solve(solver, beside);
     front choices = solve(solver, part);
     const struct cover_candidate *own = &solver->candidates[pivot];
     struct choice alone = {own->coverage, own->cost, pivot + 1, 0};
-    add_product(&choices, &(front){&alone, 1, 1}, &with);
+    add_product(solver, &choices, &(front){&alone, 1, 1}, &with);
     free(with.items);
     front_settle(solver, &choices);
     return choices;
@@ -186,9 +198,9 @@ static front solve(struct solver *solver, struct set rest)
     front choices = {0};
     MUST(ARRAY_PUSH(choices, (struct choice){0}));
     for (uint32_t first; (first = set_next(&rest, 0)) < COVER_CANDIDATES_MAX;) {
-        const front before = choices, part = solve_part(solver, take_part(solver, &rest, first));
+        front before = choices, part = solve_part(solver, take_part(solver, &rest, first));
         choices = (front){0};
-        add_product(&choices, &part, &before);
+        add_product(solver, &choices, &part, &before);
         front_settle(solver, &choices);
         free(before.items);
         free(part.items);

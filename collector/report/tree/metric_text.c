@@ -27,7 +27,7 @@ struct term_text metric_text(const struct profile_metric *metric, double value)
         label = units_duration(value * ns);
     else if (countable && strcmp(metric->unit, "bytes") == 0)
         label = units_bytes((uint64_t)value);
-    else if (countable && value < 1e9 && value == rint(value))
+    else if (countable && value < 1e8 && value == rint(value))
         label = units_count((uint64_t)value);
     else
         return term_number(value);

@@ -14,7 +14,7 @@ struct tree_options {
     enum profile_scope sort;
     enum node_label label;
     bool threads;
-    size_t top_threads;          /* to print under a node, in text */
+    bool all;                    /* in text, leave out no thread or metric */
     ARRAY(const char *) metrics; /* to show, the first of which ranks; none for all */
 };
 

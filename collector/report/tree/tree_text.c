@@ -8,10 +8,11 @@
 #include "report/tree/tree.h"
 
 enum {
-    NAME_COLUMNS = 36,
+    NAME_COLUMNS = 28,
     VALUE_COLUMNS = 8,
     TITLE_COLUMNS_MAX = 40,
     INDENT_LEVELS_MAX = 12,
+    THREAD_ROWS = 16,
     TABLE_CELLS_MAX = 1 << 16, /* a longer listing starts again under new titles */
 };
 
@@ -141,7 +142,7 @@ static void add_threads(struct page *page, uint32_t node, int indent, const stru
         cells[i] = own->first_cell + i;
     qsort_r(cells, own->cell_count, sizeof(*cells), compare_cells,
             profile->metrics.items[view->metrics.items[0]].cells[view->options->sort]);
-    const size_t shown = MIN(own->cell_count, view->options->top_threads);
+    const size_t shown = view->options->all ? own->cell_count : MIN(own->cell_count, THREAD_ROWS);
     for (size_t i = 0; i < shown; i++) {
         const struct profile_thread *thread =
             &profile->threads.items[profile->cells.items[cells[i]].thread];
@@ -210,12 +211,27 @@ static void print_heading(const struct profile *profile)
         term_say(STYLE_DIM, "A metric that runs share is their mean. NAME@N is from run N alone.");
 }
 
+/* Other tools' profiles carry many metrics that say nothing. */
+static bool is_worth_a_column(const struct tree_view *view, const uint32_t *shown)
+{
+    const struct profile_metric *metric = &view->whole->metrics.items[*shown];
+    if (view->options->metrics.count || view->options->all || shown == view->metrics.items ||
+        view->whole->events)
+        return true;
+    return metric->combine == COMBINE_SUM && profile_total(view->whole, *shown) != 0;
+}
+
 void tree_print_text(const struct tree_view *view)
 {
     print_heading(view->whole);
     column_list columns = {0};
-    ARRAY_EACH (metric, view->metrics)
-        add_metric(&columns, view, *metric);
+    size_t passed_over = 0;
+    ARRAY_EACH (metric, view->metrics) {
+        if (is_worth_a_column(view, metric))
+            add_metric(&columns, view, *metric);
+        else
+            passed_over++;
+    }
     for (size_t at = 0; view->rows.count;) {
         struct page page = {view, columns.count ? columns.items + at : NULL, 0, {0}};
         page.count = columns_fitting(page.columns, columns.count - at);
@@ -226,6 +242,9 @@ void tree_print_text(const struct tree_view *view)
             break;
     }
     free(columns.items);
+    if (passed_over && view->rows.count)
+        term_say(STYLE_DIM, "Not shown: %s, all zeros or extremes. See --metric and --all.",
+                 term_plural(passed_over, "metric").text);
     if (view->hidden)
         term_say(STYLE_DIM, "Not shown: %s. See --top and --all.",
                  term_plural(view->hidden, "smaller row").text);
