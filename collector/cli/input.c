@@ -12,12 +12,13 @@ const struct option_spec query_option_specs[] = {
     {"begin", 0, "POINT", "make transactions that start at this point..."},
     {"end", 0, "POINT", "...and end at this one"},
     {"join-processes", 0, NULL, "match hand-offs between the processes of a trace"},
+    {"metric", 0, "NAME=FORMULA", "add a metric: 'cpi=cycles/instructions'"},
     {0},
 };
 
 struct query_options input_options(const struct arguments *arguments)
 {
-    return (struct query_options){
+    struct query_options options = {
         .where = option_text(arguments, "where", NULL),
         .by = option_text(arguments, "by", NULL),
         .route = option_text(arguments, "route", NULL),
@@ -26,6 +27,12 @@ struct query_options input_options(const struct arguments *arguments)
         .fold = option_given(arguments, "fold"),
         .join_processes = option_given(arguments, "join-processes"),
     };
+    size_t cursor = 0;
+    for (const char *text; (text = option_next(arguments, "metric", &cursor));
+         options.metrics.count++)
+        if (options.metrics.count < METRIC_DEFINITIONS_MAX)
+            options.metrics.texts[options.metrics.count] = text;
+    return options;
 }
 
 static bool progress_hidden;

@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "timeline/query.h"
 
-/* --where, --by, --route, --fold, --begin, --end, --join-processes */
+/* --where, --by, --route, --fold, --begin, --end, --join-processes, --metric */
 extern const struct option_spec query_option_specs[];
 
 struct query_options input_options(const struct arguments *arguments);

@@ -1,6 +1,7 @@
 #include "metrics/formulas.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define PER_THOUSAND(name, event, what)                                      \
     {                                                                        \
@@ -60,4 +61,34 @@ void ratio_formula(const struct ratio *ratio, char *text, size_t size)
         snprintf(text, size, "%s / %s", ratio->numerator, ratio->denominator);
     else
         snprintf(text, size, "%d * %s / %s", ratio->scale, ratio->numerator, ratio->denominator);
+}
+
+const struct topdown_part *topdown_part_find(const char *name)
+{
+    for (const struct topdown_part *part = topdown_parts; part->name; part++)
+        if (strcmp(part->name, name) == 0)
+            return part;
+    return NULL;
+}
+
+static const struct topdown_part *largest_below(const char *parent, const char *const *names,
+                                                const double *values, size_t count)
+{
+    const struct topdown_part *largest = NULL;
+    double most = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct topdown_part *part = topdown_part_find(names[i]);
+        if (part && strcmp(part->parent ? part->parent : "", parent) == 0 &&
+            values[i] > part->threshold && values[i] > most) {
+            largest = part;
+            most = values[i];
+        }
+    }
+    return largest;
+}
+
+struct bottleneck bottleneck_find(const char *const *names, const double *values, size_t count)
+{
+    const struct topdown_part *part = largest_below("", names, values, count);
+    return (struct bottleneck){part, part ? largest_below(part->name, names, values, count) : NULL};
 }

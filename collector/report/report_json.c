@@ -1,4 +1,5 @@
 #include "base/must.h"
+#include "report/metrics_json.h"
 #include "report/report.h"
 #include "report/stats_json.h"
 
@@ -39,7 +40,7 @@ static void series_put(json_t *object, const struct report *report, const struct
     for (uint32_t i = 0; i < names->texts.count; i++)
         json_put(counters, names_text(names, i),
                  distribution_json(report, series_counter(series, i)));
-    json_put(object, "metrics", json_object());
+    json_put(object, "metrics", metrics_json(report->summary, series));
 }
 
 static void total_put(json_t *object, const struct report *report, const struct series *total)

@@ -3,6 +3,7 @@
 #include "base/must.h"
 #include "base/units.h"
 #include "report/histogram_text.h"
+#include "report/metrics_text.h"
 #include "report/route_text.h"
 #include "report/series_text.h"
 
@@ -213,6 +214,7 @@ static void costs_print(const struct report *report)
     if (report->summary->counters.texts.count)
         term_say(STYLE_DIM, "A count of '-' is not available: a hand-off, or the counter was not "
                             "running.");
+    metrics_print_caveats(report->summary);
     if (!isnan(report->resolution_ns))
         term_say(STYLE_DIM, "The clock's resolution is %s.",
                  units_duration(report->resolution_ns).text);

@@ -5,6 +5,7 @@
 
 #include "base/must.h"
 #include "base/units.h"
+#include "report/metrics_text.h"
 
 enum {
     PERCENTILES_ACROSS = 5,
@@ -96,6 +97,7 @@ void series_rows_print(const struct report *report, struct series_rows *rows)
     const struct names *counters = &report->summary->counters;
     for (uint32_t next = 0; next < counters->texts.count;)
         next = counters_print(rows, counters, next);
+    metrics_print_rows(report->summary, rows);
     ARRAY_EACH (row, rows->rows)
         free(row->label);
     free(rows->rows.items);

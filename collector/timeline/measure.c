@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "metrics/set.h"
 #include "timeline/measure_load.h"
 
 struct measure {
@@ -66,13 +67,15 @@ static int32_t find_point(const struct scope *scope, const char *name, const cha
     return scope->count ? names_find(scope->catalogs[0]->names, text) : -ENOENT;
 }
 
-static int32_t find_counter(const struct scope *scope, const char *name)
+static int32_t find_counter(const struct scope *scope, const char *name, bool is_metric)
 {
-    for (size_t i = 0; i < scope->count; i++)
-        for (uint32_t column = 0; column < scope->catalogs[i]->counter_count; column++)
-            if (strcasecmp(scope->catalogs[i]->counters[column], name) == 0)
-                return (int32_t)column;
-    return -ENOENT;
+    int32_t found = -ENOENT;
+    for (size_t i = 0; i < scope->count && found < 0; i++) {
+        const struct metric_set *set = scope->catalogs[i]->metrics;
+        if (set)
+            found = is_metric ? metric_set_find(set, name) : metric_set_column(set, name);
+    }
+    return found;
 }
 
 static int unknown_point(const struct scope *scope, const char *source, struct expr_word word,
@@ -104,6 +107,10 @@ static int unknown_name(const struct scope *scope, const struct expr_reference *
         const struct catalog *catalog = scope->catalogs[i];
         for (uint32_t k = 0; k < catalog->counter_count && count < COUNT_OF(known); k++)
             known[count++] = catalog->counters[k];
+        for (size_t k = 0;
+             catalog->metrics && k < catalog->metrics->metrics.count && count < COUNT_OF(known);
+             k++)
+            known[count++] = catalog->metrics->metrics.items[k].name;
         ARRAY_EACH (info, catalog->info)
             if (strncmp(info->key, meta_prefix, strlen(meta_prefix)) == 0 &&
                 count < COUNT_OF(known))
@@ -167,7 +174,9 @@ static int bind_region(const struct scope *scope, const char *source, struct exp
 static int bind_column(const struct scope *scope, const char *source, struct expr_word word,
                        struct expr_binding *binding, struct error *error)
 {
-    binding->operands[OPERAND_INDEX] = find_counter(scope, word.text);
+    const int32_t column = find_counter(scope, word.text, false);
+    binding->operands[OPERAND_IS_METRIC] = column < 0;
+    binding->operands[OPERAND_INDEX] = column < 0 ? find_counter(scope, word.text, true) : column;
     if (binding->operands[OPERAND_INDEX] >= 0)
         return 0;
     binding->load = NULL;
@@ -238,7 +247,7 @@ static int bind(void *context, const struct expr_reference *reference, struct ex
                          usage);
     /* In `a ? b:c`, the colon is no part of a counter's name. */
     const bool ternary = strchr(name, ':') && strchr(reference->source, '?');
-    if (reference->called || (ternary && find_counter(scope, name) < 0))
+    if (reference->called || (ternary && find_counter(scope, name, false) < 0))
         return unknown_name(scope, reference, error);
     if (strncmp(name, meta_prefix, strlen(meta_prefix)) == 0)
         return bind_info(scope, reference, true, binding, error);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "metrics/set.h"
+
 #define TIMELINE ((const struct timeline *)subject)
 
 /* The last point of this name before place `end`, or -1. */
@@ -24,8 +26,15 @@ static const struct point *last_point(const struct expr_binding *binding,
     return at < 0 ? NULL : &timeline->points[at];
 }
 
-static struct value count_value(int64_t count)
+static struct value count_between(const struct expr_binding *binding,
+                                  const struct timeline *timeline, uint32_t from, uint32_t to)
 {
+    const uint32_t index = (uint32_t)binding->operands[OPERAND_INDEX];
+    if (binding->operands[OPERAND_IS_METRIC]) {
+        timeline_run_metrics(timeline, from, to);
+        return value_real(metric_set_value(timeline->catalog->metrics, index));
+    }
+    const int64_t count = timeline_delta(timeline, from, to, index);
     return count == COUNTER_NONE ? value_null() : value_integer(count);
 }
 
@@ -77,8 +86,7 @@ MEASURE_LOADER(load_points)
 
 MEASURE_LOADER(load_counter)
 {
-    const uint32_t column = (uint32_t)binding->operands[OPERAND_INDEX];
-    return count_value(timeline_delta(subject, 0, TIMELINE->count - 1, column));
+    return count_between(binding, subject, 0, TIMELINE->count - 1);
 }
 
 MEASURE_LOADER(load_has)
@@ -173,7 +181,5 @@ MEASURE_LOADER(load_delta)
 {
     const int32_t to = find_last(subject, binding->operands[1]);
     const int32_t from = find_before(subject, binding->operands[0], to);
-    const uint32_t column = (uint32_t)binding->operands[OPERAND_INDEX];
-    return from < 0 ? value_null()
-                    : count_value(timeline_delta(subject, (uint32_t)from, (uint32_t)to, column));
+    return from < 0 ? value_null() : count_between(binding, subject, (uint32_t)from, (uint32_t)to);
 }

@@ -1,11 +1,11 @@
 /* What the names of an expression read from a timeline. Operands 0 and 1 are points' names, or
- * negative for a name that is not defined; operand 2 is an index or a column. */
+ * negative for a name that is not defined; operand 2 is an index, a column or a metric. */
 #pragma once
 
 #include "expr/expr.h"
 #include "timeline/timeline.h"
 
-enum { OPERAND_INDEX = 2 };
+enum { OPERAND_INDEX = 2, OPERAND_IS_METRIC };
 
 #define MEASURE_LOADER(name) \
     struct value name(const struct expr_binding *binding, const void *subject)

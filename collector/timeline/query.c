@@ -11,10 +11,33 @@ static int take_timeline(void *context, const struct timeline *timeline)
     return query->handler ? query->handler(query->context, timeline, 0) : 0;
 }
 
+static int attach_metrics(struct query *query, struct catalog *catalog)
+{
+    ARRAY_EACH (known, query->metric_sets) {
+        if (metric_set_suits(*known, catalog)) {
+            catalog->metrics = *known;
+            return 0;
+        }
+    }
+    struct metric_set *set;
+    if (!ARRAY_RESERVE(query->metric_sets, query->metric_sets.count + 1))
+        return -ENOMEM;
+    const int status = metric_set_make(catalog, &query->options.metrics, &set, query->error);
+    if (!status)
+        catalog->metrics = query->metric_sets.items[query->metric_sets.count++] = set;
+    return status;
+}
+
 static int take_record(void *context, const struct record *record)
 {
     struct query *query = context;
-    const int status = query->observer ? query->observer(query->context, record) : 0;
+    struct catalog *catalog = query->reader.catalog;
+    /* The counters and the CPU are named before any events. */
+    const bool first =
+        !catalog->metrics && (record->type == RECORD_EVENTS || record->type == RECORD_STOP);
+    int status = first ? attach_metrics(query, catalog) : 0;
+    if (!status && query->observer)
+        status = query->observer(query->context, record);
     return status ? status : engine_take(query->engine, record);
 }
 
@@ -84,6 +107,9 @@ void query_free(struct query *query)
 {
     query_release(query);
     slicer_free(query->slicer);
+    ARRAY_EACH (set, query->metric_sets)
+        metric_set_free(*set);
+    free(query->metric_sets.items);
     ARRAY_EACH (catalog, query->catalogs) {
         catalog_free(*catalog);
         free(*catalog);

@@ -1,6 +1,7 @@
 /* The timelines that a command asked for, out of one or more traces or a live collector. */
 #pragma once
 
+#include "metrics/set.h"
 #include "timeline/engine.h"
 #include "trace/reader.h"
 
@@ -12,7 +13,8 @@ struct query_options {
     const char *where, *by;  /* expressions */
     const char *route;       /* "a,b,c": conflate to these points */
     const char *begin, *end; /* make transactions out of these points */
-    bool fold;               /* repeats of a stretch of points count as one */
+    struct metric_definitions metrics;
+    bool fold; /* repeats of a stretch of points count as one */
     bool join_processes;
     bool os; /* work out the OS columns */
 };
@@ -33,6 +35,7 @@ struct query {
     ARRAY(struct catalog *) catalogs; /* one for each trace, kept until query_free() */
     uint64_t selected;                /* timelines given to the handler */
 
+    ARRAY(struct metric_set *) metric_sets; /* traces with the same counters share one */
     struct engine *engine;
     struct trace_reader reader;
     struct error *error;

@@ -151,7 +151,10 @@ static int check_measure(const struct query *query, const char *option,
 int query_check(const struct query *query, struct error *error)
 {
     const struct slicer *slicer = query->slicer;
-    int status = check_point(&query->names, "--begin", query->options.begin, error);
+    int status = metric_sets_check(query->metric_sets.items, query->metric_sets.count,
+                                   &query->options.metrics, error);
+    if (!status)
+        status = check_point(&query->names, "--begin", query->options.begin, error);
     if (!status)
         status = check_point(&query->names, "--end", query->options.end, error);
     if (status || !slicer)

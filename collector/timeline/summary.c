@@ -2,44 +2,6 @@
 
 #include <errno.h>
 
-static void series_free(struct series *series)
-{
-    distribution_free(&series->ns);
-    for (uint32_t i = 0; i < series->counter_count; i++)
-        distribution_free(&series->counters[i]);
-    free(series->counters);
-    *series = (struct series){0};
-}
-
-static bool series_widen(struct series *series, uint32_t counters)
-{
-    if (LIKELY(counters <= series->counter_count))
-        return true;
-    struct distribution *wider = reallocarray(series->counters, counters, sizeof(*wider));
-    if (!wider)
-        return false;
-    memset(wider + series->counter_count, 0, (counters - series->counter_count) * sizeof(*wider));
-    series->counters = wider;
-    series->counter_count = counters;
-    return true;
-}
-
-static bool series_merge(struct series *into, const struct series *from)
-{
-    if (!series_widen(into, from->counter_count))
-        return false;
-    distribution_merge(&into->ns, &from->ns);
-    for (uint32_t i = 0; i < from->counter_count; i++)
-        distribution_merge(&into->counters[i], &from->counters[i]);
-    return true;
-}
-
-const struct distribution *series_counter(const struct series *series, uint32_t counter)
-{
-    const bool had = counter < series->counter_count && series->counters[counter].count;
-    return had ? &series->counters[counter] : NULL;
-}
-
 static inline bool route_is(const struct route *route, const struct point *points, uint32_t count,
                             uint32_t category)
 {
@@ -117,7 +79,7 @@ struct route *summary_route(struct summary *summary, const struct timeline *time
     return route_guess(summary, timeline, category);
 }
 
-static int match_counters(struct summary *summary, const struct catalog *catalog)
+NO_INLINE static int match_names(struct summary *summary, const struct catalog *catalog)
 {
     for (uint32_t i = 0; i < catalog->counter_count; i++) {
         const int32_t counter = names_add(&summary->counters, catalog->counters[i], SIZE_MAX / 2);
@@ -125,39 +87,62 @@ static int match_counters(struct summary *summary, const struct catalog *catalog
             return -ENOMEM;
         summary->counter_of[i] = (uint8_t)counter;
     }
+    const struct metric_set *set = catalog->metrics;
+    for (size_t i = 0; set && i < set->metrics.count; i++) {
+        const int32_t metric =
+            names_add(&summary->metrics, set->metrics.items[i].name, SIZE_MAX / 2);
+        if (metric < 0)
+            return metric;
+        summary->metric_of[i] = (uint16_t)metric;
+    }
     summary->catalog = catalog;
+    summary->set = set && set->metrics.count ? set : NULL;
     return 0;
 }
 
-static int add_deltas(const struct summary *summary, struct series *series, const int64_t *deltas)
+static int add_deltas(const struct summary *summary, struct series *series, const int64_t *deltas,
+                      double ns)
 {
-    if (!series_widen(series, (uint32_t)summary->counters.texts.count))
+    const uint32_t counters = (uint32_t)summary->counters.texts.count;
+    const uint32_t metrics = (uint32_t)summary->metrics.texts.count;
+    if (UNLIKELY(series->counter_count < counters || series->metric_count < metrics) &&
+        !series_widen(series, counters, metrics))
         return -ENOMEM;
-    for (uint32_t i = 0; i < summary->catalog->counter_count; i++)
+    /* First, so that its divisions overlap with the counters' work. */
+    const struct metric_set *set = summary->set;
+    if (set && !count_sums_add(&series->sums, set, metric_set_run(set, deltas, ns)))
+        return -ENOMEM;
+    for (uint32_t i = 0, count = summary->catalog->counter_count; i < count; i++)
         if (deltas[i] != COUNTER_NONE)
             distribution_add(&series->counters[summary->counter_of[i]], (double)deltas[i]);
+    for (size_t i = 0, count = set ? set->metrics.count : 0; i < count; i++) {
+        const double value = metric_set_value(set, i);
+        if (isfinite(value))
+            distribution_add(&series->metrics[summary->metric_of[i]].values, value);
+    }
     return 0;
 }
 
-static int add_counters(struct summary *summary, struct route *route,
-                        const struct timeline *timeline)
+NO_INLINE static int add_counters(struct summary *summary, struct route *route,
+                                  const struct timeline *timeline)
 {
-    int status =
-        summary->catalog == timeline->catalog ? 0 : match_counters(summary, timeline->catalog);
     int64_t totals[COUNTERS_MAX];
     for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
         totals[i] = timeline_delta(timeline, 0, timeline->count - 1, i);
-    if (!status)
-        status = add_deltas(summary, &route->total, totals);
+    int status = add_deltas(summary, &route->total, totals, timeline_total_ns(timeline));
     for (uint32_t i = 1; i < route->count && !status; i++)
-        status = add_deltas(summary, &route->segments[i - 1], timeline_row(timeline, i));
+        status = add_deltas(summary, &route->segments[i - 1],
+                            timeline->columns ? timeline_row(timeline, i) : totals,
+                            timeline_ns(timeline, i - 1, i));
     return status;
 }
 
-int summary_add(void *summary, const struct timeline *timeline, uint32_t category)
+int summary_add(void *context, const struct timeline *timeline, uint32_t category)
 {
+    struct summary *summary = context;
     struct route *route = route_guess(summary, timeline, category);
-    if (!route)
+    if (!route || (UNLIKELY(summary->catalog != timeline->catalog) &&
+                   match_names(summary, timeline->catalog) < 0))
         return -ENOMEM;
     const struct point *points = timeline->points;
     const double ns_per_tick = timeline->catalog->ns_per_tick;
@@ -165,7 +150,8 @@ int summary_add(void *summary, const struct timeline *timeline, uint32_t categor
     for (uint32_t i = 1, count = route->count; i < count; i++)
         distribution_add(&route->segments[i - 1].ns,
                          (double)(points[i].ticks - points[i - 1].ticks) * ns_per_tick);
-    return timeline->catalog->counter_count ? add_counters(summary, route, timeline) : 0;
+    return timeline->catalog->counter_count || summary->set ? add_counters(summary, route, timeline)
+                                                            : 0;
 }
 
 static int by_count(const void *a, const void *b)
@@ -184,6 +170,18 @@ static void totals_free(struct summary *summary)
     summary->categories.count = 0;
 }
 
+static void finish_metrics(struct summary *summary)
+{
+    ARRAY_EACH (route, summary->routes) {
+        series_finish(&(*route)->total, &summary->metrics);
+        for (uint32_t i = 1; i < (*route)->count; i++)
+            series_finish(&(*route)->segments[i - 1], &summary->metrics);
+    }
+    ARRAY_EACH (category, summary->categories)
+        series_finish(category, &summary->metrics);
+    series_finish(&summary->total, &summary->metrics);
+}
+
 int summary_finish(struct summary *summary)
 {
     totals_free(summary);
@@ -199,7 +197,18 @@ int summary_finish(struct summary *summary)
     ARRAY_EACH (category, summary->categories)
         if (!series_merge(&summary->total, category))
             return -ENOMEM;
+    if (summary->metrics.texts.count)
+        finish_metrics(summary);
     return 0;
+}
+
+struct bottleneck summary_bottleneck(const struct summary *summary, const struct series *series)
+{
+    double values[METRICS_MAX];
+    const size_t count = MIN(summary->metrics.texts.count, METRICS_MAX);
+    for (uint32_t i = 0; i < count; i++)
+        values[i] = series_metric(series, i)->overall.value;
+    return bottleneck_find((const char *const *)summary->metrics.texts.items, values, count);
 }
 
 void summary_free(struct summary *summary)
@@ -214,6 +223,7 @@ void summary_free(struct summary *summary)
     free(summary->routes.items);
     free(summary->categories.items);
     names_free(&summary->counters);
+    names_free(&summary->metrics);
     map_free(&summary->by_hash);
     *summary = (struct summary){0};
 }

@@ -1,18 +1,12 @@
 /* Statistics by category, route and segment. */
 #pragma once
 
-#include "timeline/distribution.h"
+#include "timeline/series.h"
 #include "timeline/timeline.h"
 
 enum {
     SUMMARY_ROUTES_MAX = 1 << 15,   /* later routes merge into their category's (other) */
     SUMMARY_SEGMENTS_MAX = 1 << 19, /* in all routes; likewise */
-};
-
-struct series {
-    struct distribution ns;
-    struct distribution *counters; /* by number in summary.counters: use series_counter() */
-    uint32_t counter_count;
 };
 
 struct route {
@@ -24,10 +18,11 @@ struct route {
     struct series segments[]; /* count - 1: segments[i] runs from names[i] to names[i + 1] */
 };
 
-/* All zeros is an empty one. */
+/* All zeros is an empty one. Until it is finished, the query that feeds it must last. */
 struct summary {
     ARRAY(struct route *) routes;    /* by count, largest first, after summary_finish() */
     struct names counters;           /* of all the traces, matched by name */
+    struct names metrics;            /* likewise */
     struct series total;             /* of all routes; set by summary_finish() */
     ARRAY(struct series) categories; /* each one's total, by its number; likewise */
 
@@ -37,8 +32,10 @@ struct summary {
         bool is_trusted; /* it was the answer twice running */
     } guesses[256];
     size_t segment_count;
-    const struct catalog *catalog; /* that `counter_of` is for */
+    const struct catalog *catalog; /* that the rest are for */
     uint8_t counter_of[COUNTERS_MAX];
+    uint16_t metric_of[METRICS_MAX];
+    const struct metric_set *set; /* NULL if it has no metrics */
 };
 
 /* The route of a timeline, made if new. NULL when memory is short. */
@@ -50,5 +47,5 @@ int summary_add(void *summary, const struct timeline *timeline, uint32_t categor
 int summary_finish(struct summary *summary);
 void summary_free(struct summary *summary);
 
-/* NULL if no transaction of the series had this counter. */
-const struct distribution *series_counter(const struct series *series, uint32_t counter);
+/* By the overall values. */
+struct bottleneck summary_bottleneck(const struct summary *summary, const struct series *series);

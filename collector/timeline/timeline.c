@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "metrics/set.h"
+
 int64_t timeline_delta(const struct timeline *timeline, uint32_t from, uint32_t to, uint32_t column)
 {
     uint64_t sum = 0;
@@ -16,6 +18,14 @@ int64_t timeline_delta(const struct timeline *timeline, uint32_t from, uint32_t 
         any = true;
     }
     return any ? (int64_t)sum : COUNTER_NONE;
+}
+
+void timeline_run_metrics(const struct timeline *timeline, uint32_t from, uint32_t to)
+{
+    int64_t deltas[COUNTERS_MAX];
+    for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
+        deltas[i] = timeline_delta(timeline, from, to, i);
+    metric_set_run(timeline->catalog->metrics, deltas, timeline_ns(timeline, from, to));
 }
 
 struct timeline *timeline_copy(const struct timeline *timeline)

@@ -54,6 +54,9 @@ static inline const int64_t *timeline_row(const struct timeline *timeline, uint3
 int64_t timeline_delta(const struct timeline *timeline, uint32_t from, uint32_t to,
                        uint32_t column);
 
+/* Runs catalog->metrics, which must be set, on that stretch; metric_set_value() then has them. */
+void timeline_run_metrics(const struct timeline *timeline, uint32_t from, uint32_t to);
+
 /* A copy that outlives the call, in one allocation for free(). It still points to the catalog.
  * NULL when memory is short. */
 struct timeline *timeline_copy(const struct timeline *timeline);

@@ -41,6 +41,7 @@ struct catalog {
     struct map threads;       /* serial -> struct catalog_thread, until its THREAD_END */
     const char *counters[COUNTERS_MAX];
     uint32_t counter_count;
+    const struct metric_set *metrics; /* set by a query, before its first timeline; else NULL */
 
     double ns_per_tick; /* 0 until the CLOCK record */
     int64_t origin_ticks, origin_realtime_ns;

@@ -1,3 +1,4 @@
+#include "report/metrics_json.h"
 #include "report/txns/listing.h"
 
 static void count_write(struct listing *listing, uint32_t counter, int64_t delta)
@@ -50,6 +51,8 @@ static void point_write(struct listing *listing, const struct timeline *timeline
     payload_write(out, point);
     for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
         count_write(listing, i, timeline_row(timeline, index)[i]);
+    stream_char(out, '}');
+    metrics_write(out, timeline, index ? index - 1 : 0, index);
 }
 
 void listing_json_add(struct listing *listing, const struct timeline *timeline, uint32_t category)
@@ -74,11 +77,12 @@ void listing_json_add(struct listing *listing, const struct timeline *timeline, 
             count_write(listing, i, timeline_delta(timeline, 0, timeline->count - 1, i));
         stream_char(out, '}');
     }
+    metrics_write(out, timeline, 0, timeline->count - 1);
     stream_text(out, ",\"points\":[{\"probe\":");
     for (uint32_t i = 0; i < timeline->count; i++) {
         if (i)
-            stream_text(out, "}},{\"probe\":");
+            stream_text(out, "},{\"probe\":");
         point_write(listing, timeline, i);
     }
-    stream_text(out, "}}]}\n");
+    stream_text(out, "}]}\n");
 }

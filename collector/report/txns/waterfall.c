@@ -3,6 +3,7 @@
 
 #include "base/must.h"
 #include "base/units.h"
+#include "report/metrics_text.h"
 #include "report/term.h"
 #include "report/txns/contrast.h"
 
@@ -221,4 +222,5 @@ void contrast_print_text(const struct contrast *contrast)
     rows_print(contrast);
     for (uint32_t next = 0; next < contrast->subject->catalog->counter_count;)
         next = counters_print(contrast, next);
+    metrics_print_timeline(contrast->subject);
 }

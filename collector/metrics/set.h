@@ -1,0 +1,75 @@
+/* The metrics that one trace's counters allow. */
+#pragma once
+
+#include "expr/program.h"
+#include "metrics/event.h"
+#include "metrics/formulas.h"
+#include "trace/catalog.h"
+
+enum {
+    METRIC_DEFINITIONS_MAX = 64, /* of the user's */
+    METRICS_MAX = 128,
+    METRIC_NS_CELL = COUNTERS_MAX, /* the cells before it are the trace's columns */
+};
+
+struct metric {
+    const char *name;
+    const struct topdown_part *part; /* or NULL */
+    uint32_t cell;
+    uint32_t needs; /* a bit for each column that it reads */
+};
+
+/* One thread at a time. */
+struct metric_set {
+    const struct catalog *catalog;
+    const struct cpu_model *model; /* or NULL */
+    uint32_t column_count;
+    uint64_t keys[COUNTERS_MAX]; /* equal for two columns that count the same event */
+    int32_t base;                /* the column that others can be scaled by, or negative */
+    bool reads_hz;
+    ARRAY(struct metric) metrics; /* topdown's first, in the order of its tree */
+    struct program program;
+    struct names names;
+};
+
+/* "name=formula", from --metric. */
+struct metric_definitions {
+    const char *texts[METRIC_DEFINITIONS_MAX];
+    size_t count; /* if it is more than fit, making a set fails */
+};
+
+/* The catalog must outlast the set. A definition that names something which this trace lacks is
+ * left out. */
+int metric_set_make(const struct catalog *catalog, const struct metric_definitions *definitions,
+                    struct metric_set **set, struct error *error);
+void metric_set_free(struct metric_set *set);
+/* Whether the set would be made again for this catalog. */
+bool metric_set_suits(const struct metric_set *set, const struct catalog *catalog);
+/* -ENOENT, with suggestions, for a definition that is in none of the sets. */
+int metric_sets_check(struct metric_set *const *sets, size_t count,
+                      const struct metric_definitions *definitions, struct error *error);
+
+/* These give a place, or -ENOENT. A counter is found under any of its spellings. */
+int32_t metric_set_find(const struct metric_set *set, const char *name);
+int32_t metric_set_column(const struct metric_set *set, const char *name);
+
+/* Applies every formula to a row of deltas. Returns a bit for each column that is available. */
+static inline uint32_t metric_set_run(const struct metric_set *set, const int64_t *deltas,
+                                      double ns)
+{
+    double *cells = set->program.cells.items;
+    uint32_t available = 0;
+    for (uint32_t i = 0; i < set->column_count; i++) {
+        cells[i] = deltas[i] == COUNTER_NONE ? NAN : (double)deltas[i];
+        available |= (uint32_t)(deltas[i] != COUNTER_NONE) << i;
+    }
+    cells[METRIC_NS_CELL] = ns;
+    program_run(&set->program);
+    return available;
+}
+
+/* From the latest run. Anything that is not finite is null. */
+static inline double metric_set_value(const struct metric_set *set, size_t metric)
+{
+    return set->program.cells.items[set->metrics.items[metric].cell];
+}
