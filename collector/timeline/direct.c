@@ -1,6 +1,7 @@
 /* Most transactions start on a thread with nothing open, and pass only plain points before they end
  * or leave it, all within one block. Those are taken from where they lie in the block, with the
- * results that the stack would give. */
+ * results that the stack would give. Where a queue is short, the next hand-off after a suspend is
+ * its resume, so the latest suspend is held apart from the waiters. */
 #include "timeline/state.h"
 
 /* The first point after `at` that is not plain, or the last that may be run. Makes `steps` negative
@@ -54,20 +55,85 @@ bool direct_run(struct engine *engine, struct thread *thread)
     return at < thread->stop && kind_is_handoff(points[at].kind);
 }
 
-static void give(struct engine *engine, struct thread *thread)
+static void give(struct engine *engine, struct process *keys, uint32_t pid,
+                 const struct stretch *stretch)
+{
+    struct leg *leg = leg_new(engine, NULL, pid, stretch);
+    handoff_give(engine, keys, &stretch->points[stretch->count - 1],
+                 &(struct bundle){.count = leg != NULL, .first = leg});
+}
+
+void direct_settle(struct engine *engine)
+{
+    struct held *held = &engine->held;
+    if (held->keys)
+        give(engine, held->keys, held->pid,
+             &(struct stretch){held->points.items, NULL, (uint32_t)held->points.count});
+    held->keys = NULL;
+}
+
+/* Adds to the held points, which have room for two blocks. */
+static inline void hold(struct held *held, const struct stretch *stretch, int64_t before)
+{
+    struct point *out = held->points.items + held->points.count;
+    int64_t steps = held->steps;
+    held->points.count += stretch->count;
+    for (const struct point *in = stretch->points, *end = in + stretch->count; in < end; in++) {
+        steps |= in->ticks - before;
+        before = in->ticks;
+        *out++ = *in;
+    }
+    held->steps = steps;
+}
+
+static void leave(struct engine *engine, struct thread *thread)
 {
     const size_t at = thread->next++;
     const struct stretch stretch = block_stretch(engine, thread, at - thread->direct, at);
-    struct leg *leg = leg_new(engine, NULL, thread->process->pid, &stretch);
+    const struct point *point = &stretch.points[thread->direct];
+    struct held *held = &engine->held;
     thread->direct = 0;
-    handoff_give(engine, thread->keys, &thread->block.points.items[at],
-                 &(struct bundle){.count = leg != NULL, .first = leg});
+    direct_settle(engine);
+    if (point->kind != KIND_SUSPEND || engine->columns ||
+        map_get(&thread->keys->waiting, (uint64_t)point->data[0]) ||
+        !ARRAY_RESERVE(held->points, (size_t)2 * BLOCK_EVENTS_MAX)) {
+        give(engine, thread->keys, thread->process->pid, &stretch);
+        return;
+    }
+    held->keys = thread->keys;
+    held->pid = thread->process->pid;
+    held->steps = 0;
+    held->points.count = 0;
+    hold(held, &stretch, stretch.points->ticks);
+}
+
+/* False if the stretch does not surely continue the held suspend. */
+static bool finish_held(struct engine *engine, const struct thread *thread,
+                        const struct stretch *stretch)
+{
+    struct held *held = &engine->held;
+    if (held->keys != thread->keys || engine->damaged_until)
+        return false;
+    struct point *suspend = &held->points.items[held->points.count - 1];
+    if (suspend->data[0] != stretch->points->data[0] ||
+        handoff_was_lost(engine, held->keys, suspend->ticks, stretch->points->ticks))
+        return false;
+    hold(held, stretch, suspend->ticks);
+    suspend[1].waited = true;
+    held->keys = NULL;
+    timeline_deliver(engine, thread,
+                     &(struct timeline){.catalog = engine->catalog,
+                                        .pid = held->pid,
+                                        .count = (uint32_t)held->points.count,
+                                        .points = held->points.items},
+                     held->steps);
+    return true;
 }
 
 bool direct_hand_off(struct engine *engine, struct thread *thread)
 {
     if (thread->direct) {
-        give(engine, thread);
+        leave(engine, thread);
         return true;
     }
     const struct point *points = thread->block.points.items;
@@ -77,8 +143,11 @@ bool direct_hand_off(struct engine *engine, struct thread *thread)
     if (points[last].kind != KIND_END)
         return false;
     const struct stretch stretch = block_stretch(engine, thread, thread->next, last);
-    struct bundle legs = {0};
     thread->next = last + 1;
+    if (finish_held(engine, thread, &stretch))
+        return true;
+    struct bundle legs = {0};
+    direct_settle(engine);
     handoff_take(engine, thread->keys, stretch.points, &legs);
     for (uint32_t i = 0; i < legs.count; i++)
         finish_transaction(engine, thread, bundle_leg(&legs, i), &stretch);

@@ -28,84 +28,6 @@ struct engine *engine_new(struct catalog *catalog, const struct engine_options *
     return engine;
 }
 
-static struct process *process_get(struct engine *engine, int64_t serial)
-{
-    struct process *process = map_pointer(&engine->processes, (uint64_t)serial);
-    if (process)
-        return process;
-    process = calloc(1, sizeof(*process));
-    if (!engine_need(
-            engine, process && map_put(&engine->processes, (uint64_t)serial, (uintptr_t)process))) {
-        free(process);
-        return &engine->joined;
-    }
-    process->pid = catalog_process(engine->catalog, serial).pid;
-    process->toggling_from = TOGGLE_UNFINISHED;
-    return process;
-}
-
-static struct process *keys_get(struct engine *engine, int64_t serial)
-{
-    return engine->options.join_processes ? &engine->joined : process_get(engine, serial);
-}
-
-static void process_free(struct process *process)
-{
-    free(process->toggles.list.items);
-    free(process->lost_handoffs.list.items);
-    map_free(&process->waiting);
-}
-
-static struct thread *thread_get(struct engine *engine, int64_t serial, int64_t process)
-{
-    struct thread *thread = map_pointer(&engine->threads, (uint64_t)serial);
-    if (thread)
-        return thread;
-    thread = calloc(1, sizeof(*thread));
-    if (!engine_need(engine,
-                     thread && map_put(&engine->threads, (uint64_t)serial, (uintptr_t)thread))) {
-        free(thread);
-        return NULL;
-    }
-    thread->serial = serial;
-    thread->tid = catalog_thread(engine->catalog, serial).tid;
-    thread->process = process_get(engine, process);
-    thread->keys = keys_get(engine, process);
-    STAILQ_INIT(&thread->queue);
-    return thread;
-}
-
-static void thread_free(struct engine *engine, struct thread *thread)
-{
-    stack_break(engine, thread, OUTCOME_STILL_OPEN);
-    stack_free(thread);
-    for (struct queued *queued; (queued = STAILQ_FIRST(&thread->queue)); free(queued))
-        STAILQ_REMOVE_HEAD(&thread->queue, link);
-    block_free(&thread->block);
-    free(thread->wide_rows.items);
-    free(thread->os.events.items);
-    free(thread);
-}
-
-static void thread_queue(struct engine *engine, struct thread *thread, const struct record *record)
-{
-    const size_t bytes = record->type == RECORD_EVENTS ? record->blob_bytes : 0;
-    struct queued *queued = thread ? malloc(sizeof(*queued) + bytes) : NULL;
-    if (!engine_need(engine, queued && (thread->is_busy || ARRAY_PUSH(engine->busy, thread)))) {
-        free(queued);
-        return;
-    }
-    *queued = (struct queued){.pass = engine->pass,
-                              .type = record->type,
-                              .count = (uint32_t)record->events.count,
-                              .bytes = (uint32_t)bytes};
-    if (bytes)
-        memcpy(queued->blob, record->blob, bytes);
-    STAILQ_INSERT_TAIL(&thread->queue, queued, link);
-    thread->is_busy = true;
-    engine->queued_bytes += sizeof(*queued) + bytes;
-}
-
 /* Gives the block's events from `from` to thread->stop their OS columns. */
 static void widen_rows(struct engine *engine, struct thread *thread, size_t from)
 {
@@ -237,14 +159,16 @@ ALWAYS_INLINE void heap_sink(struct engine *engine, size_t at, struct turn turn)
     heap[at] = turn;
 }
 
-static bool must_yield(const struct engine *engine)
+static bool must_yield(struct engine *engine)
 {
     const struct turn *heap = engine->turns.items;
     const size_t count = engine->turns.count;
     const bool tied =
         (count > 1 && heap[1].ticks == heap->ticks) || (count > 2 && heap[2].ticks == heap->ticks);
-    return tied && heap->order >> 62 == RANK_RESUME &&
-           !handoff_is_suspended(heap->thread->keys, next_point(heap->thread)->data[0]);
+    if (!tied || heap->order >> 62 != RANK_RESUME)
+        return false;
+    direct_settle(engine);
+    return !handoff_is_suspended(heap->thread->keys, next_point(heap->thread)->data[0]);
 }
 
 static void run_hand_offs(struct engine *engine)
@@ -257,13 +181,16 @@ static void run_hand_offs(struct engine *engine)
             heap_sink(engine, 0, turn_ranked(thread, RANK_LATE_RESUME));
             continue;
         }
-        if (!direct_hand_off(engine, thread))
+        if (!direct_hand_off(engine, thread)) {
+            direct_settle(engine);
             stack_hand_off(engine, thread);
+        }
         if (thread_run(engine, thread))
             heap_sink(engine, 0, turn_of(thread));
         else
             heap_sink(engine, 0, engine->turns.items[--engine->turns.count]);
     }
+    direct_settle(engine);
     engine->turns.count = 0;
 }
 
@@ -449,6 +376,7 @@ void engine_free(struct engine *engine)
     free(engine->spare_blocks.items);
     free(engine->busy.items);
     free(engine->turns.items);
+    free(engine->held.points.items);
     free(engine->points.items);
     free(engine->deltas.items);
     free(engine->codec);

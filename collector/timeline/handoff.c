@@ -88,11 +88,14 @@ static void waiter_make_ghost(struct engine *engine, struct waiter *waiter, enum
 
 static inline void keep_to_limits(struct engine *engine)
 {
-    while (engine->waiting_count > ENGINE_WAITING_MAX ||
-           engine->waiting_points > WAITING_POINTS_MAX)
-        waiter_make_ghost(engine, TAILQ_FIRST(&engine->waiters), OUTCOME_LIMIT);
-    while (engine->spent_count > ENGINE_FANOUTS_MAX || engine->spent_points > SPENT_POINTS_MAX)
-        waiter_drop(engine, TAILQ_FIRST(&engine->spent), OUTCOME_LIMIT);
+    struct waiter *oldest;
+    while ((engine->waiting_count > ENGINE_WAITING_MAX ||
+            engine->waiting_points > WAITING_POINTS_MAX) &&
+           (oldest = TAILQ_FIRST(&engine->waiters)))
+        waiter_make_ghost(engine, oldest, OUTCOME_LIMIT);
+    while ((engine->spent_count > ENGINE_FANOUTS_MAX || engine->spent_points > SPENT_POINTS_MAX) &&
+           (oldest = TAILQ_FIRST(&engine->spent)))
+        waiter_drop(engine, oldest, OUTCOME_LIMIT);
 }
 
 static struct waiter *waiter_new(struct engine *engine, struct process *keys, int64_t key)
@@ -114,9 +117,7 @@ static struct waiter *waiter_new(struct engine *engine, struct process *keys, in
 static bool lost_since(const struct engine *engine, const struct process *keys,
                        const struct leg *leg, int64_t ticks)
 {
-    const int64_t from = last_point(leg)->ticks;
-    return spans_overlap(&keys->lost_handoffs, from, ticks) ||
-           spans_overlap(&engine->unowned_losses, from, ticks);
+    return handoff_was_lost(engine, keys, last_point(leg)->ticks, ticks);
 }
 
 /* Settles what already waits on a key that is given again, and the newcomer if that breaks too. */

@@ -12,8 +12,9 @@ static bool histogram_cover(struct histogram *histogram, uint32_t page)
 {
     enum { STEP = 32 };
     const uint32_t low = page / STEP * STEP, old = histogram->span ? histogram->first_page : low;
-    const uint32_t first = MIN(old, low), end = MAX(old + histogram->span, low + STEP);
-    uint16_t *directory = calloc(end - first, sizeof(*directory));
+    const size_t first = MIN(old, low);
+    const size_t span = MAX(old - first + histogram->span, low - first + STEP);
+    uint16_t *directory = calloc(MAX(span, STEP), sizeof(*directory));
     if (!directory)
         return false;
     if (histogram->span)
@@ -21,8 +22,8 @@ static bool histogram_cover(struct histogram *histogram, uint32_t page)
                histogram->span * sizeof(*directory));
     free(histogram->directory);
     histogram->directory = directory;
-    histogram->first_page = first;
-    histogram->span = (uint16_t)(end - first);
+    histogram->first_page = (uint32_t)first;
+    histogram->span = (uint16_t)span;
     return true;
 }
 

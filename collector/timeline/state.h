@@ -2,6 +2,7 @@
  *
  *   engine.c   queues each thread's records until a watermark, then runs the threads, merging them
  *              by time only at hand-offs, since nothing else depends on another thread
+ *   thread.c   makes and frees threads and processes
  *   stack.c    one thread's open transactions
  *   direct.c   a short cut past the stack, for the usual transactions
  *   handoff.c  the transactions that wait on keys
@@ -106,6 +107,14 @@ struct turn {
 
 TAILQ_HEAD(waiter_list, waiter);
 
+/* The latest suspend, until another hand-off needs it to be among the waiters. */
+struct held {
+    struct process *keys; /* NULL if there is none */
+    uint32_t pid;
+    int64_t steps; /* negative if time ran backwards in it */
+    ARRAY(struct point) points;
+};
+
 struct engine {
     struct engine_options options;
     struct catalog *catalog;
@@ -130,6 +139,7 @@ struct engine {
 
     struct waiter_list waiters, spent; /* oldest first; `spent` are only of use to a resume */
     size_t waiting_count, waiting_points, spent_count, spent_points;
+    struct held held;
     struct waiter *spare_waiters;
     struct leg *spare_legs[16]; /* by count */
 
@@ -158,6 +168,13 @@ static inline bool point_is_plain(const struct point *point)
 {
     return point->kind > KIND_UNKNOWN && point->kind < KIND_BEGIN;
 }
+
+/* thread.c. The first two make what is new; thread_get() is NULL when memory is short. */
+struct process *keys_get(struct engine *engine, int64_t serial);
+struct thread *thread_get(struct engine *engine, int64_t serial, int64_t process);
+void thread_queue(struct engine *engine, struct thread *thread, const struct record *record);
+void thread_free(struct engine *engine, struct thread *thread);
+void process_free(struct process *process);
 
 /* leg.c. A new leg takes over the caller's reference to `before`; a bundle, that to `leg`. */
 struct leg *leg_new(struct engine *engine, struct leg *before, uint32_t pid,
@@ -189,6 +206,8 @@ void stack_free(struct thread *thread);
 bool direct_run(struct engine *engine, struct thread *thread);
 /* Runs the hand-off at which the thread stopped, or else is false. */
 bool direct_hand_off(struct engine *engine, struct thread *thread);
+/* Puts any held suspend among the waiters. */
+void direct_settle(struct engine *engine);
 
 /* handoff.c. `legs` is taken over; with none, a ghost waits. */
 void handoff_give(struct engine *engine, struct process *keys, const struct point *point,
@@ -211,6 +230,14 @@ int64_t arrival_ticks(const struct engine *engine, const struct point *begin);
 static inline bool process_toggled(const struct process *process, int64_t from, int64_t to)
 {
     return to >= process->toggling_from || spans_overlap(&process->toggles, from, to);
+}
+
+/* True if a hand-off of these keys may have been lost in that time. */
+static inline bool handoff_was_lost(const struct engine *engine, const struct process *keys,
+                                    int64_t from, int64_t to)
+{
+    return spans_overlap(&keys->lost_handoffs, from, to) ||
+           spans_overlap(&engine->unowned_losses, from, to);
 }
 
 /* Hands on a whole timeline, or counts why not. `steps` is negative if any segment is. */

@@ -196,6 +196,9 @@ Test(engine, a_toggle_breaks_what_it_overlaps_in_its_process)
 Test(engine, time_that_runs_backwards_is_incomplete)
 {
     check("1 5 begin a; 1 4 probe p; 1 6 end z; 1 7 begin a; 1 7 end z", "a@7 z@7 | clock=1");
+    check("1 5 begin a; 1 4 suspend q 9; 2 6 resume r 9; 2 7 end z", " | clock=1");
+    check("1 4 begin a; 1 5 suspend q 9; 2 7 resume r 9; 2 6 end z", " | clock=1");
+    check("1 4 begin a; 1 6 suspend q 9; 1 5 resume r 9; 1 7 end z", " | clock=1");
 }
 
 Test(engine, a_jump_of_the_clock_breaks_its_pass)

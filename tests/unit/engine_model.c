@@ -196,12 +196,14 @@ static void invent(struct event *events, uint64_t *random)
                                   KIND_PROBE,  KIND_END,    KIND_SUSPEND, KIND_TXN_SCOPE_END,
                                   KIND_FANOUT, KIND_PARK,   KIND_CANCEL,  GAP};
     const bool keys_keep_one_use = random_below(random, 2);
+    const uint64_t rarity = random_below(random, 2) ? 4 : 40;
     bool is_open[THREADS] = {0};
     for (int i = 0, reading = 0; i < EVENTS; i++) {
         const int thread = (int)random_below(random, THREADS);
-        const int kind = choices[!random_below(random, 4) ? random_below(random, COUNT_OF(choices))
-                                 : is_open[thread]        ? 4 + random_below(random, 6)
-                                                          : random_below(random, 4)];
+        const int kind =
+            choices[!random_below(random, rarity) ? random_below(random, COUNT_OF(choices))
+                    : is_open[thread]             ? 4 + random_below(random, rarity > 4 ? 3 : 6)
+                                                  : random_below(random, rarity > 4 ? 2 : 4)];
         const bool gives = kind_is_handoff(kind) && kind != KIND_RESUME;
         const int key =
             keys_keep_one_use && gives ? kind - KIND_SUSPEND : (int)random_below(random, KEYS);
@@ -222,10 +224,11 @@ static void write_event(struct script *script, const struct event *event, int ti
 }
 
 /* Threads are drained in any order and by any amount; a watermark is any time that is true. */
-static void write_drained(const struct event *events, uint64_t *random)
+static void write_drained(const struct event *events, bool counted, uint64_t *random)
 {
     struct script *script = script_open("t.lap");
-    script_add(script, "counter c");
+    if (counted)
+        script_add(script, "counter c");
     const uint64_t stride = 1 + random_below(random, 40), rarity = 1 + random_below(random, 6);
     int next[THREADS] = {0};
     for (int given = 0, watermark = 0; given < EVENTS;) {
@@ -245,6 +248,15 @@ static void write_drained(const struct event *events, uint64_t *random)
     script_close(script);
 }
 
+static void strip_deltas(char *text)
+{
+    for (char *open; (open = strchr(text, '[')); text = open) {
+        const char *rest = strchr(open, ']') + 1;
+        memmove(open, rest, strlen(rest) + 1);
+    }
+}
+
+/* Without counters the engine takes more short cuts, so half of the orders have none. */
 Test(engine_model, agrees_in_any_drain_order_and_with_any_watermarks)
 {
     size_t handed_off = 0;
@@ -254,8 +266,10 @@ Test(engine_model, agrees_in_any_drain_order_and_with_any_watermarks)
         invent(events, &random);
         char *expected = model_outcome(events);
         handed_off += strchr(expected, '~') != NULL;
-        for (int order = 0; order < 3; order++) {
-            write_drained(events, &random);
+        for (int order = 0; order < 4; order++) {
+            if (order == 2)
+                strip_deltas(expected);
+            write_drained(events, order < 2, &random);
             const char *got = outcome_of_file("t.lap", (struct query_options){0});
             if (strcmp(got, expected) != 0)
                 cr_assert_fail("seed %d\nengine: %s\nmodel:  %s", (int)seed, got, expected);
