@@ -29,7 +29,8 @@ struct site {
     uint64_t identity; /* decoding: of its points */
     struct site *next; /* decoding: the site that followed it last */
     uint32_t first;    /* of its values in a column that is grouped by site */
-    uint32_t cursor;   /* decoding */
+    uint32_t cursor;   /* how far into that stretch; from `first` when decoding */
+    uint32_t guess;    /* encoding: the number of the site that followed it last */
 };
 
 /* Encoding: an event is the `rank`th hit of its site. */
@@ -43,7 +44,6 @@ struct block_codec {
     uint64_t ids[BLOCK_EVENTS_MAX], words[BLOCK_EVENTS_MAX], hits[BLOCK_EVENTS_MAX];
     uint64_t runs[BLOCK_EVENTS_MAX], misses[BLOCK_EVENTS_MAX];
     struct hit hit_of[BLOCK_EVENTS_MAX]; /* encoding: by event */
-    uint32_t guesses[BLOCK_EVENTS_MAX];  /* encoding: the site that followed each site last */
     uint16_t event_at[BLOCK_EVENTS_MAX]; /* by place in a grouped column */
     uint64_t grouped[BLOCK_EVENTS_MAX], spare[BLOCK_EVENTS_MAX];
     uint16_t site_of_id[UINT16_MAX + 1]; /* encoding: 1 + its site, or 0 */
@@ -88,16 +88,15 @@ static void find_order(struct block_codec *codec, const struct block_input *inpu
         if (UNLIKELY(!site)) {
             codec->ids[sites] = id;
             codec->words[sites] = words[id];
-            codec->hits[sites] = 0;
-            site = ++sites;
-            codec->guesses[site - 1] = codec->site_of_id[id] = (uint16_t)site;
+            site = codec->site_of_id[id] = (uint16_t)++sites;
+            codec->sites[site - 1] = (struct site){.guess = (uint32_t)site};
         }
         site--;
-        codec->hit_of[i] = (struct hit){(uint16_t)site, (uint16_t)codec->hits[site]++};
+        codec->hit_of[i] = (struct hit){(uint16_t)site, (uint16_t)codec->sites[site].cursor++};
         codec->runs[misses] = i;
         misses += *guess != site;
         *guess = (uint32_t)site;
-        guess = &codec->guesses[site];
+        guess = &codec->sites[site].guess;
     }
     for (size_t miss = 0, before = 0; miss < misses; miss++) {
         const size_t at = codec->runs[miss];
@@ -105,8 +104,10 @@ static void find_order(struct block_codec *codec, const struct block_input *inpu
         codec->runs[miss] = at - before - 1;
         before = at;
     }
-    for (size_t s = 0; s < sites; s++)
+    for (size_t s = 0; s < sites; s++) {
         codec->site_of_id[codec->ids[s]] = 0;
+        codec->hits[s] = codec->sites[s].cursor;
+    }
     codec->count = count;
     codec->site_count = sites;
     codec->miss_count = misses;
