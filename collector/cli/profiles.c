@@ -3,14 +3,19 @@
 #include "formats/profile_input.h"
 #include "report/term.h"
 
+void profiles_say_notes(const struct profile *profile)
+{
+    ARRAY_EACH (note, profile->notes)
+        cli_say("note: %s", term_text(*note, 6 * TERM_COLUMNS).text);
+}
+
 int profiles_read(struct profile *profile, char *const *paths, size_t count,
                   const struct trace_profile_options *options)
 {
     struct error error;
     if (profile_load_with(profile, paths, count, options, &error) < 0)
         return cli_fail("%s", error.text);
-    ARRAY_EACH (note, profile->notes)
-        cli_say("note: %s", term_text(*note, 6 * TERM_COLUMNS).text);
+    profiles_say_notes(profile);
     return EXIT_DONE;
 }
 

@@ -134,7 +134,7 @@ Test(tree, names_cannot_drive_the_terminal)
 {
     script_write("a.lap", "1 0 scope \033[2J; 1 5 scope_end \033[2J");
     assert_contains(sh_ok("nanolap tree a.lap"), "\\x1b[2J");
-    cr_assert_not(strchr(sh_ok("nanolap regions a.lap"), '\033'));
+    cr_assert_not(strchr(sh_ok("nanolap regions a.lap; nanolap advise a.lap"), '\033'));
 }
 
 Test(tree, mistakes_name_their_cause)

@@ -9,12 +9,13 @@ struct formulas;
 
 /* One line of the cost breakdown, the same for every hotspot. */
 struct cost {
-    const char *name; /* "overall", "data", "data.l2" */
-    char *missing;    /* the counters that it lacks, for `record -c`; NULL if none */
-    bool rated;       /* it is cycles per instruction, and not a user's other figure */
+    char *name;   /* "overall", "data", "data.l2" */
+    char *record; /* if an input is missing, the list for `record -c` that has them all; or NULL */
+    bool rated;   /* it is cycles per instruction, and not some other figure of the user's */
+    bool part;    /* of the nearest line above that is not */
 };
 
-enum { TOPDOWN_PARTS = 4, REMEDIES_MAX = 4 };
+enum { TOPDOWN_PARTS_MAX = 16, REMEDIES_MAX = 4 };
 
 /* A region's own work, without the regions inside it; or a segment of transactions. */
 struct hotspot {
@@ -22,19 +23,19 @@ struct hotspot {
     bool segment;
     double share; /* of all regions' time, or of all segments': from 0 to 1 */
     double ns, calls;
-    double *costs;                 /* by advice.costs; NaN is not available */
-    double topdown[TOPDOWN_PARTS]; /* percentages, by topdown_part_names; likewise */
+    double *costs;                     /* by advice.costs; NaN is not available */
+    double topdown[TOPDOWN_PARTS_MAX]; /* percentages, by topdown_parts; likewise */
 };
 
 struct cause {
     const char *key;   /* "page_fault" */
-    const char *basis; /* "topdown", "lcpi", "os", "allocation" or "hand-off" */
+    const char *basis; /* "topdown", "lcpi", "os", "allocation", "hand-off" or "time" */
     const char *title;
     const char *remedies[REMEDIES_MAX]; /* NULL after the last */
 };
 
 struct finding {
-    const struct hotspot *hotspot;
+    uint32_t hotspot; /* its place in advice.hotspots */
     const struct cause *cause;
     double share;       /* an estimate of the part of all the time that it explains */
     char evidence[200]; /* a sentence */
@@ -46,12 +47,11 @@ struct advice {
     ARRAY(struct finding) findings; /* by falling share */
     ARRAY(char *) notes;            /* what is missing or doubtful, and what to do about it */
     size_t hidden;                  /* hotspots left out by the options */
-    struct formulas *own_formulas;
 };
 
 /* All zeros is: the built-in formulas, and every hotspot. */
 struct advice_options {
-    struct formulas *formulas;
+    const struct formulas *formulas;
     double min_share;
     size_t top; /* of regions, and of segments */
 };
@@ -62,6 +62,9 @@ int advice_build(struct advice *advice, const struct profile *regions,
                  const struct profile *segments, const struct advice_options *options,
                  struct error *error);
 void advice_free(struct advice *advice);
+
+/* "good", "okay", "fair", "poor" or "bad", in steps of half a cycle. NULL for NaN. */
+const char *lcpi_rating(double lcpi);
 
 json_t *advice_json(const struct advice *advice);
 void advice_print_text(const struct advice *advice, bool all);
