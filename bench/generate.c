@@ -15,7 +15,8 @@
 #include "trace/writer.h"
 
 enum { PASS_EVENTS = 1 << 16, STEPS = 32, TICKS_PER_NS = 3, SLOTS = 1024 };
-enum { RECEIVED = 1, SENT, DECODED, PRICED, QUEUED, DEQUEUED, STEP, PROBE_COUNT = STEP + STEPS };
+enum { RECEIVED = 1, SENT, DECODED, PRICED, QUEUED, DEQUEUED, STEP, SCOPE = STEP + STEPS };
+enum { SCOPES = 64, PROBE_COUNT = SCOPE + 2 * SCOPES };
 
 static const char *const counter_names[] = {"cycles",        "instructions", "branches",
                                             "branch-misses", "cache-misses", "page-faults"};
@@ -152,21 +153,60 @@ static void payloads(struct generator *generator)
     fire(generator, 0, SENT, 0, 0);
 }
 
+static void fire_scope(struct generator *generator, uint64_t region, bool end)
+{
+    fire(generator, 0, SCOPE + 2 * (unsigned)region + end, 0, 0);
+}
+
+/* Each region has three callees, and skips each now and then. */
+static void call(struct generator *generator, unsigned region, unsigned depth)
+{
+    fire_scope(generator, region, false);
+    for (unsigned callee = 1; depth && callee <= 3; callee++)
+        if (random_below(&generator->random, 4))
+            call(generator, (3 * region + callee) % SCOPES, depth - 1);
+    fire_scope(generator, region, true);
+}
+
+static void regions(struct generator *generator)
+{
+    call(generator, 0, 5);
+}
+
+static void deep(struct generator *generator)
+{
+    for (int i = 0; i < 20000; i++)
+        fire_scope(generator, i < 10000 ? i % 2 : 1 - i % 2, i >= 10000);
+}
+
+/* A million transactions go down each of a million paths, in no order. */
+static void wide(struct generator *generator)
+{
+    uint64_t digits = generator->transactions * 618033, path[6];
+    for (size_t i = 0; i < COUNT_OF(path); i++, digits /= 10)
+        fire_scope(generator, path[i] = 10 * i + digits % 10, false);
+    for (size_t i = COUNT_OF(path); i-- > 0;)
+        fire_scope(generator, path[i], true);
+}
+
 static const struct shape {
     const char *name;
     void (*transaction)(struct generator *generator);
-    uint32_t threads, counters;
+    uint32_t threads, counters, scopes;
 } shapes[] = {
-    {"plain", plain, 1, 0},
-    {"handoffs", handoffs, 2, 0},
-    {"threads", threads, 1000, 0},
-    {"routes", routes, 1, 0},
-    {"long", long_loop, 1, 0},
-    {"payloads", payloads, 1, 0},
-    {"counters", plain, 1, COUNT_OF(counter_names)},
+    {"plain", plain, 1, 0, 0},
+    {"handoffs", handoffs, 2, 0, 0},
+    {"threads", threads, 1000, 0, 0},
+    {"routes", routes, 1, 0, 0},
+    {"long", long_loop, 1, 0, 0},
+    {"payloads", payloads, 1, 0, 0},
+    {"counters", plain, 1, COUNT_OF(counter_names), 0},
+    {"regions", regions, 1, 0, SCOPES},
+    {"deep", deep, 1, 0, SCOPES},
+    {"wide", wide, 1, 0, SCOPES},
 };
 
-static void describe_probes(struct generator *generator)
+static void describe_probes(struct generator *generator, int scopes)
 {
     static const struct probe named[STEP] = {
         [RECEIVED] = {"received", .kind = KIND_BEGIN},
@@ -176,10 +216,12 @@ static void describe_probes(struct generator *generator)
         [QUEUED] = {"queued", .kind = KIND_SUSPEND},
         [DEQUEUED] = {"dequeued", .kind = KIND_RESUME},
     };
-    for (int id = 1; id < PROBE_COUNT; id++) {
+    for (int id = 1; id < SCOPE + 2 * scopes; id++) {
         char step[16];
-        snprintf(step, sizeof(step), "step%d", id - STEP);
-        const struct probe probe = id < STEP ? named[id] : (struct probe){step, .kind = KIND_PROBE};
+        snprintf(step, sizeof(step), id < SCOPE ? "step%d" : "region%d",
+                 id < SCOPE ? id - STEP : (id - SCOPE) / 2);
+        const enum probe_kind kind = id < SCOPE ? KIND_PROBE : KIND_SCOPE + (id - SCOPE) % 2;
+        const struct probe probe = id < STEP ? named[id] : (struct probe){step, .kind = kind};
         generator->words[id] = kinds[probe.kind].words;
         trace_write(&generator->writer,
                     &(struct record){RECORD_PROBE, .probe = {id, probe.kind, id},
@@ -196,7 +238,7 @@ static void describe(struct generator *generator, const struct shape *shape)
     for (uint32_t i = 0; i < shape->counters; i++)
         trace_write(writer,
                     &(struct record){RECORD_COUNTER, .counter = {i}, .name = counter_names[i]});
-    describe_probes(generator);
+    describe_probes(generator, (int)shape->scopes);
     trace_write(writer, &(struct record){RECORD_PROCESS, .process = {1, 100}, .name = "generate"});
     for (uint32_t i = 1; i <= shape->threads; i++)
         trace_write(writer,

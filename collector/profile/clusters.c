@@ -17,6 +17,7 @@ struct axis {
     const struct invocations *invocations;
     const struct duration_bucket *buckets;
     size_t count;
+    uint64_t calls;
 };
 
 /* `low` is not above `high`. */
@@ -31,9 +32,8 @@ static bool neighbours(const struct axis *axis, size_t low, size_t high)
 /* Labels the buckets that have enough neighbours. Returns the label after the last. */
 static uint32_t label_cores(const struct axis *axis, uint32_t *labels)
 {
-    uint64_t total = 0, near = 0;
-    for (size_t at = 0; at < axis->count; at++)
-        total += axis->buckets[at].count;
+    const uint64_t total = axis->calls;
+    uint64_t near = 0;
     const uint64_t enough = total < OUTLIERS_FROM_COUNT ? 1 : MAX(2, total / CORE_PARTS);
     uint32_t next = LABEL_FIRST_USUAL;
     for (size_t at = 0, low = 0, high = 0, last_core = 0; at < axis->count; at++) {
@@ -62,11 +62,15 @@ static void label_rest(const struct axis *axis, uint32_t *labels)
                 labels[at] = labels[below];
             else if (above < axis->count && neighbours(axis, at, above))
                 labels[at] = labels[above];
-            else if (below == SIZE_MAX && above < axis->count)
-                labels[at] = LABEL_FAST;
         }
         below = at++;
     }
+}
+
+static void label_fast(const struct axis *axis, uint32_t *labels)
+{
+    for (uint64_t at = 0, passed = 0; 2 * (passed += axis->buckets[at].count) < axis->calls; at++)
+        labels[at] = labels[at] == LABEL_TAIL ? LABEL_FAST : labels[at];
 }
 
 static struct exemplar exemplar_of(const struct invocations *invocations, struct sample sample)
@@ -112,10 +116,14 @@ struct clustering clusters_find(const struct invocations *invocations, const cha
     const struct durations *durations = invocations_find(invocations, name);
     if (!durations)
         return clustering;
-    const struct axis axis = {invocations, durations->buckets.items, durations->buckets.count};
+    struct axis axis = {invocations, durations->buckets.items, durations->buckets.count, 0};
+    ARRAY_EACH (bucket, durations->buckets)
+        axis.calls += bucket->count;
     uint32_t *labels = NEW_ARRAY(uint32_t, axis.count);
     const uint32_t count = label_cores(&axis, labels);
     label_rest(&axis, labels);
+    if (count > LABEL_FIRST_USUAL)
+        label_fast(&axis, labels);
     struct cluster *clusters = NEW_ARRAY(struct cluster, count);
     clusters[LABEL_FAST].kind = CLUSTER_FAST;
     /* With no usual duration, none is an outlier. */

@@ -5,7 +5,7 @@
 
 enum cluster_kind {
     CLUSTER_USUAL,
-    CLUSTER_FAST, /* the outliers that are faster than every usual cluster */
+    CLUSTER_FAST, /* the outliers that are faster than the region's median */
     CLUSTER_TAIL, /* all other outliers */
 };
 

@@ -30,31 +30,62 @@ static NO_INLINE uint64_t caller_add(struct invocations *all, const struct catal
     return all->callers.count;
 }
 
+static uint64_t bucket_key(int64_t ticks)
+{
+    const double real = (double)ticks;
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof(bits));
+    return bits >> BUCKET_SHIFT;
+}
+
+static uint32_t bucket_find(struct durations *region, const struct sample *sample)
+{
+    const uint64_t key = bucket_key(sample->ticks), place = map_get(&region->bucket_index, key);
+    if (LIKELY(place))
+        return (uint32_t)place - 1;
+    MUST(ARRAY_PUSH(region->buckets,
+                    (struct duration_bucket){0, 0, sample->ticks, sample->ticks, *sample}));
+    MUST(map_put(&region->bucket_index, key, region->buckets.count));
+    return (uint32_t)region->buckets.count - 1;
+}
+
+/* Buckets are too many for the cache, so each pass prefetches for the next. */
+static NO_INLINE void count_batch(struct invocations *all)
+{
+    uint32_t places[INVOCATION_BATCH];
+    const size_t count = all->batched;
+    for (size_t i = 0; i < count; i++) {
+        struct durations *region = &all->regions.items[all->batch[i].region];
+        places[i] = bucket_find(region, &all->batch[i]);
+        __builtin_prefetch(&region->buckets.items[places[i]]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct sample *sample = &all->batch[i];
+        struct durations *region = &all->regions.items[sample->region];
+        struct duration_bucket *bucket = &region->buckets.items[places[i]];
+        bucket->count++;
+        bucket->ticks += (double)sample->ticks;
+        bucket->min_ticks = MIN(bucket->min_ticks, sample->ticks);
+        bucket->max_ticks = MAX(bucket->max_ticks, sample->ticks);
+        if (UNLIKELY(sample->begin_ticks < bucket->earliest.begin_ticks))
+            bucket->earliest = *sample;
+        if (UNLIKELY(sample->ticks > region->slowest.ticks))
+            region->slowest = *sample;
+    }
+    all->batched = 0;
+}
+
 static void count_call(struct invocations *all, struct caller *caller,
                        const struct invocation *call)
 {
-    struct durations *region = &all->regions.items[caller->region];
-    const struct sample sample = {call->end_ticks - call->begin_ticks, call->begin_ticks,
-                                  ++caller->count, call->tid};
-    const double ticks = (double)sample.ticks;
-    uint64_t bits;
-    memcpy(&bits, &ticks, sizeof(bits));
-    uint64_t place = map_get(&region->bucket_index, bits >> BUCKET_SHIFT);
-    if (UNLIKELY(!place)) {
-        MUST(ARRAY_PUSH(region->buckets,
-                        (struct duration_bucket){0, 0, sample.ticks, sample.ticks, sample}));
-        place = region->buckets.count;
-        MUST(map_put(&region->bucket_index, bits >> BUCKET_SHIFT, place));
-    }
-    struct duration_bucket *bucket = &region->buckets.items[place - 1];
-    bucket->count++;
-    bucket->ticks += ticks;
-    bucket->min_ticks = MIN(bucket->min_ticks, sample.ticks);
-    bucket->max_ticks = MAX(bucket->max_ticks, sample.ticks);
-    if (UNLIKELY(sample.begin_ticks < bucket->earliest.begin_ticks))
-        bucket->earliest = sample;
-    if (UNLIKELY(sample.ticks > region->slowest.ticks))
-        region->slowest = sample;
+    const int64_t ticks = call->end_ticks - call->begin_ticks;
+    const struct map *index = &all->regions.items[caller->region].bucket_index;
+    if (index->count)
+        __builtin_prefetch(&index->entries[map_home(index, bucket_key(ticks))]);
+    all->batch[all->batched++] =
+        (struct sample){ticks, call->begin_ticks, ++caller->count, call->tid, caller->region};
+    if (all->batched == INVOCATION_BATCH)
+        count_batch(all);
 }
 
 static void count_waiting(struct invocations *all, struct caller *caller)
@@ -75,6 +106,7 @@ static void finish(struct invocations *all, const struct catalog *catalog)
 {
     ARRAY_EACH (caller, all->callers)
         count_waiting(all, caller);
+    count_batch(all);
     ARRAY_EACH (region, all->regions) {
         map_free(&region->bucket_index);
         if (region->buckets.count)

@@ -4,10 +4,12 @@
 
 #include "profile/from_trace.h"
 
+enum { INVOCATION_BATCH = 128 };
+
 struct sample {
     int64_t ticks, begin_ticks;
     uint64_t number; /* among its thread's outermost invocations of the region, from 1 */
-    uint32_t tid;
+    uint32_t tid, region;
 };
 
 struct duration_bucket {
@@ -32,7 +34,8 @@ struct invocations {
 
     struct map caller_index; /* by thread and name */
     ARRAY(struct caller) callers;
-    size_t waiting;
+    size_t waiting, batched;
+    struct sample batch[INVOCATION_BATCH];
 };
 
 /* The observer for trace_profile_options. */

@@ -74,19 +74,10 @@ static void print_cover(const struct regions_report *report)
         term_say(STYLE_DIM, "  There were too many sets to try them all, so a better may exist.");
 }
 
-static struct term_text exemplar_place(const struct exemplar *exemplar)
-{
-    struct term_text place;
-    snprintf(place.text, sizeof(place.text), "call %s of thread %u, at %s",
-             units_count(exemplar->number).text, exemplar->tid,
-             units_duration(exemplar->start_ns).text);
-    return place;
-}
-
 static void print_clusters(const struct region_row *row)
 {
-    static const char *const titles[] = {"cluster", "calls",  "time",           "from",
-                                         "to",      "weight", "representative", ""};
+    static const char *const titles[] = {"cluster", "calls",          "time", "from",   "to",
+                                         "weight",  "representative", "call", "thread", "start"};
     putchar('\n');
     term_say(STYLE_BOLD, "Invocations of %s", row->region->name);
     struct table table = {.indent = 2};
@@ -104,12 +95,15 @@ static void print_clusters(const struct region_row *row)
         table_cell(&table, STYLE_PLAIN, "%s", units_duration(cluster->max_ns).text);
         table_cell(&table, STYLE_PLAIN, "%s", term_number(cluster->weight).text);
         table_cell(&table, STYLE_PLAIN, "%s", units_duration(cluster->representative.ns).text);
-        table_cell(&table, STYLE_DIM, "%s", exemplar_place(&cluster->representative).text);
+        table_cell(&table, STYLE_DIM, "%s", units_count(cluster->representative.number).text);
+        table_cell(&table, STYLE_DIM, "%u", cluster->representative.tid);
+        table_cell(&table, STYLE_DIM, "%s", units_duration(cluster->representative.start_ns).text);
     }
     table_print(&table);
-    term_say(STYLE_DIM, "  The slowest took %s: %s.",
-             units_duration(row->clustering.slowest.ns).text,
-             exemplar_place(&row->clustering.slowest).text);
+    const struct exemplar *slowest = &row->clustering.slowest;
+    term_say(STYLE_DIM, "  The slowest took %s: call %s of thread %u, at %s.",
+             units_duration(slowest->ns).text, units_count(slowest->number).text, slowest->tid,
+             units_duration(slowest->start_ns).text);
 }
 
 void regions_print_text(const struct regions_report *report)
