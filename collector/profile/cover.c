@@ -134,10 +134,12 @@ static void add_product(struct solver *solver, front *into, front *left, front *
         front_thin(left->count > right->count ? left : right);
         solver->exact = false;
     }
+    into->capacity = into->count + left->count * right->count;
+    into->items = MUST(reallocarray(into->items, into->capacity + 1, sizeof(struct choice)));
     ARRAY_EACH (a, *left)
         ARRAY_EACH (b, *right)
-            MUST(ARRAY_PUSH(*into, (struct choice){a->coverage + b->coverage, a->cost + b->cost,
-                                                   a->number, b->number}));
+            into->items[into->count++] =
+                (struct choice){a->coverage + b->coverage, a->cost + b->cost, a->number, b->number};
 }
 
 /* Removes from `rest` the part that conflicts tie to `first`, and returns it. */
@@ -195,8 +197,7 @@ static front solve_part(struct solver *solver, struct set part)
 
 static front solve(struct solver *solver, struct set rest)
 {
-    front choices = {0};
-    MUST(ARRAY_PUSH(choices, (struct choice){0}));
+    front choices = {NEW_ARRAY(struct choice, 1), 1, 1};
     for (uint32_t first; (first = set_next(&rest, 0)) < COVER_CANDIDATES_MAX;) {
         front before = choices, part = solve_part(solver, take_part(solver, &rest, first));
         choices = (front){0};
@@ -220,9 +221,8 @@ struct cover cover_choose(const struct profile *profile, const struct cover_cand
                           size_t count, double target)
 {
     const uint32_t used = (uint32_t)MIN(count, COVER_CANDIDATES_MAX);
-    /* Coverages that add up to the target may fall short of it by their rounding. */
     struct solver solver = {candidates, find_conflicts(profile, candidates, used),
-                            .target = target * (1 - 1e-12), .exact = used == count};
+                            .target = target * COVER_SLACK, .exact = used == count};
     struct set all = {0}, chosen = {0};
     for (uint32_t i = 0; i < used; i++)
         set_flip(&all, i);

@@ -4,6 +4,8 @@
 #include "profile/view.h"
 
 enum { COVER_CANDIDATES_MAX = 1024 };
+/* Coverages that add up to the target may fall short of it by their rounding. */
+#define COVER_SLACK (1 - 1e-12)
 
 struct cover_candidate {
     uint32_t name; /* in the profile */

@@ -16,7 +16,7 @@ struct merger {
     const struct profile *runs;
     struct placement *places;
     size_t count;
-    ARRAY(uint32_t) twins; /* by node: the next sibling of the same name, or 0 */
+    struct map twins; /* from 1 + a node to the next sibling of the same name */
 };
 
 static uint32_t find_node(struct merger *merger, uint32_t parent, uint32_t name, struct map *latest)
@@ -24,11 +24,12 @@ static uint32_t find_node(struct merger *merger, uint32_t parent, uint32_t name,
     struct profile *merged = merger->merged;
     /* Siblings that share a name match in order. */
     const uint64_t key = (uint64_t)parent << 32 | name, before = map_get(latest, key);
-    uint32_t node = before ? merger->twins.items[before - 1] : profile_child(merged, parent, name);
-    if (before && !node)
-        node = merger->twins.items[before - 1] = profile_append(merged, parent, name);
-    if (node == merger->twins.count)
-        MUST(ARRAY_PUSH(merger->twins, 0));
+    uint32_t node =
+        before ? (uint32_t)map_get(&merger->twins, before) : profile_child(merged, parent, name);
+    if (before && !node) {
+        node = profile_append(merged, parent, name);
+        MUST(map_put(&merger->twins, before, node));
+    }
     MUST(map_put(latest, key, node + 1));
     return node;
 }
@@ -189,7 +190,7 @@ void profile_merge(struct profile *merged, const struct profile *runs, const cha
     take_means(merged);
     note_differences(&merger);
     free(merger.places);
-    free(merger.twins.items);
+    map_free(&merger.twins);
     profile_finish(merged);
 }
 

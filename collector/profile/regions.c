@@ -82,6 +82,35 @@ node_list regions_same_level(const struct regions *regions, uint32_t place)
     return places;
 }
 
+/* The largest regions of the level that covers most, until they are enough. */
+static struct cover cover_by_level(const struct regions *regions,
+                                   const struct cover_candidate *candidates, size_t count,
+                                   double fraction)
+{
+    const size_t names = regions->profile->names.texts.count;
+    double *sums = NEW_ARRAY(double, names); /* by level */
+    bool *counted = NEW_ARRAY(bool, names);  /* by cycle */
+    uint32_t best = 0;
+    for (uint32_t at = 0; at < count; at++) {
+        const struct region_level place = regions->list.items[at].place;
+        sums[place.level] += counted[place.cycle] ? 0 : candidates[at].coverage;
+        best = sums[place.level] > sums[regions->list.items[best].place.level] ? at : best;
+        counted[place.cycle] = true;
+    }
+    struct cover cover = {.chosen = regions_same_level(regions, best)};
+    size_t kept = 0;
+    for (; kept < cover.chosen.count && cover.chosen.items[kept] < count && !cover.reached;
+         kept++) {
+        cover.coverage += candidates[cover.chosen.items[kept]].coverage;
+        cover.cost += candidates[cover.chosen.items[kept]].cost;
+        cover.reached = cover.coverage >= fraction * COVER_SLACK;
+    }
+    cover.chosen.count = kept;
+    free(sums);
+    free(counted);
+    return cover;
+}
+
 struct cover regions_cover(const struct regions *regions, double fraction)
 {
     struct cover_candidate *candidates = NEW_ARRAY(struct cover_candidate, regions->list.count);
@@ -95,7 +124,13 @@ struct cover regions_cover(const struct regions *regions, double fraction)
             (struct cover_candidate){region->name_number, coverage,
                                      region->values[INCLUSIVE] / fmax(region->outermost_calls, 1)};
     }
-    const struct cover cover = cover_choose(regions->profile, candidates, count, fraction);
+    struct cover cover = cover_choose(regions->profile, candidates, count, fraction);
+    if (!cover.reached && !cover.exact) {
+        const struct cover level = cover_by_level(regions, candidates, count, fraction);
+        const bool better = level.coverage > cover.coverage;
+        free(better ? cover.chosen.items : level.chosen.items);
+        cover = better ? level : cover;
+    }
     free(candidates);
     return cover;
 }

@@ -85,6 +85,13 @@ Test(regions, one_huge_outlier_is_the_tail_and_fuses_no_modes)
                     "The slowest took 50.0 ms: call 700 of thread 1");
 }
 
+Test(regions, thousands_of_small_regions_still_reach_the_target)
+{
+    json_t *result = sh_json("seq -f 'f%%g 1' 3000 > flat.txt; nanolap regions flat.txt --json");
+    cr_assert_eq(json_array_size(json_at(result, "cover.regions")), 2700);
+    cr_assert(json_is_false(json_at(result, "cover.exact")));
+}
+
 Test(regions, other_tools_profiles_have_no_clusters)
 {
     write_file("stacks.txt", "main;a 30\nmain;b;a 10\n");

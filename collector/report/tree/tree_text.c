@@ -162,7 +162,7 @@ static void add_row(struct page *page, uint32_t node, uint32_t depth)
 {
     const struct tree_view *view = page->view;
     const struct profile_node *own = &view->profile->nodes.items[node];
-    const bool threads = view->options->threads && view->metrics.count;
+    const bool threads = view->options->threads;
     struct balance balance = {0};
     if (threads)
         balance = profile_balance(view->profile, node, view->metrics.items[0], view->options->sort);
@@ -232,14 +232,12 @@ void tree_print_text(const struct tree_view *view)
         else
             passed_over++;
     }
-    for (size_t at = 0; view->rows.count;) {
-        struct page page = {view, columns.count ? columns.items + at : NULL, 0, {0}};
+    for (size_t at = 0; view->rows.count && at < columns.count;) {
+        struct page page = {view, columns.items + at, 0, {0}};
         page.count = columns_fitting(page.columns, columns.count - at);
         putchar('\n');
         page_print(&page);
         at += page.count;
-        if (at == columns.count)
-            break;
     }
     free(columns.items);
     if (passed_over && view->rows.count)
