@@ -2,7 +2,7 @@
 
 #include "base/must.h"
 #include "cli/progress.h"
-#include "formats/input_file.h"
+#include "formats/baseline.h"
 
 const struct option_spec query_option_specs[] = {
     {"where", 0, "EXPR", "only transactions for which EXPR holds: 'total > 10us'"},
@@ -42,22 +42,68 @@ void input_hide_progress(void)
     progress_hidden = true;
 }
 
-int input_read(struct query *query, char *const *paths, size_t count, bool quiet)
+static int trace_read(struct query *query, const char *path, bool quiet)
 {
     struct error error;
+    if (!progress_hidden)
+        progress_start(query, path);
+    const int status = query_read(query, path, &error);
+    progress_stop();
+    if (status < 0)
+        cli_say("%s", error.text);
+    if (!status && !quiet &&
+        catalog_damage(query->catalogs.items[query->catalogs.count - 1], &error))
+        cli_say("warning: %s %s", path, error.text);
+    return status;
+}
+
+static int names_check(const struct query *query)
+{
+    struct error error;
+    return query_check(query, &error) < 0 ? cli_fail("%s", error.text) : EXIT_DONE;
+}
+
+int input_read(struct query *query, char *const *paths, size_t count, bool quiet)
+{
     for (size_t i = 0; i < count; i++) {
-        if (!progress_hidden)
-            progress_start(query, paths[i]);
-        const int status = query_read(query, paths[i], &error);
-        progress_stop();
-        if (status < 0)
-            return cli_fail("%s", error.text);
-        if (status > 0) /* the handler has had enough, so the trace's end was not seen */
-            return EXIT_DONE;
-        if (!quiet && catalog_damage(query->catalogs.items[query->catalogs.count - 1], &error))
-            cli_say("warning: %s %s", paths[i], error.text);
+        /* Above 0, the handler has had enough, so the trace's end was not seen. */
+        const int status = trace_read(query, paths[i], quiet);
+        if (status)
+            return status < 0 ? EXIT_ERROR : EXIT_DONE;
     }
-    return count && query_check(query, &error) < 0 ? cli_fail("%s", error.text) : EXIT_DONE;
+    return count ? names_check(query) : EXIT_DONE;
+}
+
+static int baseline_summarise(struct query *query, struct summary *summary, const char *path)
+{
+    struct baseline_runs runs = {0};
+    struct error error;
+    int status = baseline_read(&runs, query, path, &error);
+    ARRAY_EACH (run, runs.list) {
+        status = status ?: baseline_run_summarise(run, query, summary, &error);
+        tally_merge(&query->tally, &run->tally);
+    }
+    if (status < 0)
+        cli_say("%s: %s", path, error.text);
+    baseline_runs_free(&runs);
+    return status;
+}
+
+int input_summarise(struct query *query, struct summary *summary, char *const *paths,
+                    char *const *names, size_t count, char ***recordings)
+{
+    ARRAY(char *) named = {0};
+    int status = 0;
+    query->handler = summary_add;
+    query->context = summary;
+    for (size_t i = 0; i < count && !status; i++) {
+        status = baseline_recognise(paths[i]) ? baseline_summarise(query, summary, paths[i])
+                                              : trace_read(query, paths[i], false);
+        while (named.count < query->catalogs.count)
+            MUST(ARRAY_PUSH(named, names[i]));
+    }
+    *recordings = named.items;
+    return status ? EXIT_ERROR : names_check(query);
 }
 
 int input_hold(struct held_inputs *held, char *const *names, size_t count)

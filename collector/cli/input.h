@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "timeline/query.h"
+#include "timeline/summary.h"
 
 /* --where, --by, --route, --fold, --begin, --end, --join-processes, --metric */
 extern const struct option_spec query_option_specs[];
@@ -12,6 +13,10 @@ struct query_options input_options(const struct arguments *arguments);
 /* Reads each trace into the query. Warns of damage unless `quiet` (a second pass), and shows
  * progress on a terminal. Prints any error. Returns an exit status. */
 int input_read(struct query *query, char *const *paths, size_t count, bool quiet);
+/* The same into a summary, for which baselines serve as well as traces. `recordings` gets the name
+ * of each of the query's catalogs, for free(). */
+int input_summarise(struct query *query, struct summary *summary, char *const *paths,
+                    char *const *names, size_t count, char ***recordings);
 /* For a command that prints as it reads, where the bar would mix with its output. */
 void input_hide_progress(void);
 

@@ -33,13 +33,14 @@ static int report_make(const struct arguments *arguments, const struct settings 
                        char *const *paths)
 {
     struct summary summary = {0};
-    struct query query = {
-        .options = input_options(arguments), .handler = summary_add, .context = &summary};
-    int status = input_read(&query, paths, arguments->operand_count, false);
+    struct query query = {.options = input_options(arguments)};
+    char **recordings;
+    int status = input_summarise(&query, &summary, paths, arguments->operands,
+                                 arguments->operand_count, &recordings);
     if (status == EXIT_DONE) {
         MUST(summary_finish(&summary) == 0);
         struct report report;
-        report_init(&report, &query, &summary, arguments->operands);
+        report_init(&report, &query, &summary, recordings);
         report.percentiles = settings->percentiles;
         if (option_given(arguments, "json"))
             report_print_json(&report);
@@ -49,6 +50,7 @@ static int report_make(const struct arguments *arguments, const struct settings 
             html_write(arguments, &(struct page_traces){&report, &query, &summary, paths}, NULL);
         report_free(&report);
     }
+    free(recordings);
     summary_free(&summary);
     query_free(&query);
     return status;
@@ -85,7 +87,7 @@ COMMAND(report) = {
              "abandoned or incomplete is counted, and kept out of the statistics.\n"
              "\n"
              "Several traces make one report, with the percentiles of all their transactions.\n"
-             "A TRACE of - is standard input.",
+             "A TRACE of - is standard input. A baseline stands for the traces that it stores.",
     .example = "nanolap report nanolap.lap --html report.html\n"
                "nanolap report nanolap.lap --by 'tag(command)' --route received,sent\n"
                "nanolap report monday.lap tuesday.lap --percentiles 50,99.99 --json",

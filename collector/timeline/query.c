@@ -11,7 +11,7 @@ static int take_timeline(void *context, const struct timeline *timeline)
     return query->handler ? query->handler(query->context, timeline, 0) : 0;
 }
 
-static int attach_metrics(struct query *query, struct catalog *catalog)
+int query_attach_metrics(struct query *query, struct catalog *catalog, struct error *error)
 {
     ARRAY_EACH (known, query->metric_sets) {
         if (metric_set_suits(*known, catalog)) {
@@ -22,7 +22,7 @@ static int attach_metrics(struct query *query, struct catalog *catalog)
     struct metric_set *set;
     if (!ARRAY_RESERVE(query->metric_sets, query->metric_sets.count + 1))
         return -ENOMEM;
-    const int status = metric_set_make(catalog, &query->options.metrics, &set, query->error);
+    const int status = metric_set_make(catalog, &query->options.metrics, &set, error);
     if (!status)
         catalog->metrics = query->metric_sets.items[query->metric_sets.count++] = set;
     return status;
@@ -35,7 +35,7 @@ static int take_record(void *context, const struct record *record)
     /* The counters and the CPU are named before any events. */
     const bool first =
         !catalog->metrics && (record->type == RECORD_EVENTS || record->type == RECORD_STOP);
-    int status = first ? attach_metrics(query, catalog) : 0;
+    int status = first ? query_attach_metrics(query, catalog, query->error) : 0;
     if (!status && query->observer)
         status = query->observer(query->context, record);
     return status ? status : engine_take(query->engine, record);

@@ -50,6 +50,9 @@ int query_open(struct query *query, struct error *error);
 int query_feed(void *query, const uint8_t *bytes, size_t size); /* a trace_output */
 int query_close(struct query *query);
 
+/* Gives metrics to one of the query's catalogs that was not read from a trace. */
+int query_attach_metrics(struct query *query, struct catalog *catalog, struct error *error);
+
 /* -ENOENT, with suggestions, if the options name something that no trace has defined so far. A
  * library may bring probes at any time, so this is for after the last trace. */
 int query_check(const struct query *query, struct error *error);

@@ -24,6 +24,14 @@ void tally_add(struct tally *tally, enum outcome outcome, uint16_t name, uint64_
     tally->by_name.items[name].counts[outcome] += count;
 }
 
+void tally_merge(struct tally *into, const struct tally *from)
+{
+    into->transactions += from->transactions;
+    for (size_t name = 0; name < from->by_name.count; name++)
+        for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+            tally_add(into, outcome, (uint16_t)name, from->by_name.items[name].counts[outcome]);
+}
+
 uint64_t tally_incomplete(const struct tally *tally)
 {
     uint64_t sum = 0;

@@ -41,5 +41,7 @@ struct tally {
 };
 
 void tally_add(struct tally *tally, enum outcome outcome, uint16_t name, uint64_t count);
+/* Both number their names alike. */
+void tally_merge(struct tally *into, const struct tally *from);
 uint64_t tally_incomplete(const struct tally *tally);
 void tally_free(struct tally *tally);

@@ -10,6 +10,7 @@
 #include "runtime/hash.h"
 
 #define TRACE_MAGIC "\x89NANOLAP"
+#define BASELINE_MAGIC "\x89LAPBASE" /* formats/baseline.h */
 
 enum {
     TRACE_VERSION = 1,

@@ -111,6 +111,10 @@ static int take_header(struct trace_reader *reader, const uint8_t *bytes, struct
     struct trace_header header;
     memcpy(&header, bytes, sizeof(header));
     const bool versioned = header.version == ~header.version_inverted;
+    if (memcmp(bytes, BASELINE_MAGIC, strlen(BASELINE_MAGIC)) == 0)
+        return error_set(error, EINVAL,
+                         "this is a baseline, which holds no timelines. 'nanolap compare' reads "
+                         "one, and so does 'nanolap report', from a file and without --html.");
     if (!trace_recognise(bytes, sizeof(header)) && !(versioned && header.version == TRACE_VERSION))
         return not_a_trace(error);
     if (header.version > TRACE_VERSION && versioned)
