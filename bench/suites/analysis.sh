@@ -1,12 +1,7 @@
 #!/bin/bash
 # The size of made-up traces, and the CPU time and memory that it takes to write and analyse them.
 set -euo pipefail
-
-figure() { # what, measured, most, unit
-    awk -v what="$1" -v measured="$2" -v most="$3" -v unit="$4" 'BEGIN {
-        printf "%s\t%.2f %s\tat most %s\t%s\n", what, measured, unit, most,
-            measured <= most ? "ok" : "MISSED" }'
-}
+source "$(dirname "$0")/../figure.sh"
 
 generate() { # shape, events; sets bytes_each and encode_ns
     local line events bytes

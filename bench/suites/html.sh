@@ -1,6 +1,7 @@
 #!/bin/bash
 # The size of the HTML report for 10 M transactions, the time to write it, and the time to open it.
 set -euo pipefail
+source "$(dirname "$0")/../figure.sh"
 chromium=$(realpath "$(dirname "$0")/../../tests/browser/chromium")
 
 median_of_three() {
@@ -18,7 +19,7 @@ open_ms() {
         sed -n 's/.*<body data-ms="\([0-9.]*\)".*/\1/p'
 }
 
-for shape in plain:58e6 handoffs:71e6 routes:58e6; do
+for shape in plain:62e6 handoffs:72e6 routes:58e6; do
     "$BUILD/bench/generate" "${shape%:*}" "${shape#*:}" "$WORK/trace.lap" >/dev/null
     shape=${shape%:*}
     text=$(median_of_three report_seconds)

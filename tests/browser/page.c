@@ -60,6 +60,17 @@ Test(page, leads_with_the_cause_and_opens_its_example)
     assert_page("$$('#transaction .lane .hatch').length == 1 && !!$('#transaction .lane .fault')");
 }
 
+Test(page, gives_the_advice_of_advise)
+{
+    open_sample("");
+    json_t *advice = sh_json("nanolap advise a.lap --top 5 --json");
+    cr_assert(json_equal(browser_eval("page.advice.advice.map(each => each.evidence)[0]"),
+                         json_at(advice, "advice.0.evidence")));
+    assert_contains(browser_text(".advice li"),
+                    json_string_value(json_at(advice, "advice.0.remedies.0")));
+    assert_contains(browser_text(".advice"), "queued → dequeued");
+}
+
 Test(page, sorts_and_chooses_routes_and_categories)
 {
     open_sample("--by 'tag(kind)'");

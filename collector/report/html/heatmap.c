@@ -1,5 +1,6 @@
 #include "report/html/heatmap.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/must.h"
@@ -27,19 +28,20 @@ static struct heat_column *column_at(const struct heatmap *heatmap, int64_t colu
 /* Doubles the columns' width. */
 static void coarsen(struct heatmap *heatmap)
 {
-    struct heatmap coarse = {MUST(calloc(HEATMAP_COLUMNS, sizeof(struct heat_column))),
-                             heatmap->first >> 1, heatmap->last >> 1, heatmap->shift + 1,
-                             heatmap->count};
+    struct heat_column *coarse = MUST(calloc(HEATMAP_COLUMNS, sizeof(*coarse)));
     for (int64_t column = heatmap->first; column <= heatmap->last; column++) {
         const struct heat_column *from = column_at(heatmap, column);
-        struct heat_column *into = column_at(&coarse, column >> 1);
+        struct heat_column *into = &coarse[(uint64_t)(column >> 1) % HEATMAP_COLUMNS];
         into->max_ns = MAX(into->max_ns, from->max_ns);
         for (size_t row = 0; row < ROWS; row++)
             if (from->cells[row])
                 into->cells[row] += from->cells[row];
     }
     free(heatmap->columns);
-    *heatmap = coarse;
+    heatmap->columns = coarse;
+    heatmap->first >>= 1;
+    heatmap->last >>= 1;
+    heatmap->shift++;
 }
 
 static void cover(struct heatmap *heatmap, int64_t start_ns)
@@ -47,6 +49,9 @@ static void cover(struct heatmap *heatmap, int64_t start_ns)
     if (!heatmap->columns) {
         heatmap->columns = MUST(calloc(HEATMAP_COLUMNS, sizeof(struct heat_column)));
         heatmap->first = heatmap->last = start_ns;
+        const size_t fractions = COUNT_OF(heatmap->octave_rows);
+        for (size_t i = 0; i < fractions; i++)
+            heatmap->octave_rows[i] = (uint8_t)(log2(1 + (double)i / fractions) * ROWS_PER_OCTAVE);
     }
     for (;; coarsen(heatmap)) {
         const int64_t column = start_ns >> heatmap->shift;
@@ -59,6 +64,18 @@ static void cover(struct heatmap *heatmap, int64_t start_ns)
     }
 }
 
+static size_t row_of(const struct heatmap *heatmap, double ns)
+{
+    const union {
+        double ns;
+        uint64_t bits;
+    } value = {MAX(ns, 1)};
+    const uint64_t octave = (value.bits >> (DBL_MANT_DIG - 1)) - (DBL_MAX_EXP - 1);
+    const uint64_t fraction = value.bits >> (DBL_MANT_DIG - 1 - HEATMAP_FRACTION_BITS);
+    const uint8_t within = heatmap->octave_rows[fraction % COUNT_OF(heatmap->octave_rows)];
+    return MIN(octave * ROWS_PER_OCTAVE + within, ROWS - 1);
+}
+
 void heatmap_add(struct heatmap *heatmap, double start_ns, double total_ns)
 {
     const int64_t start = (int64_t)MIN(MAX(start_ns, -0x1p61), 0x1p61);
@@ -66,8 +83,7 @@ void heatmap_add(struct heatmap *heatmap, double start_ns, double total_ns)
                  start >> heatmap->shift > heatmap->last))
         cover(heatmap, start);
     struct heat_column *column = column_at(heatmap, start >> heatmap->shift);
-    const float row = log2f((float)MAX(total_ns, 1)) * ROWS_PER_OCTAVE;
-    column->cells[(int)MIN(row, ROWS - 1)]++;
+    column->cells[row_of(heatmap, total_ns)]++;
     column->max_ns = MAX(column->max_ns, total_ns);
     heatmap->count++;
 }

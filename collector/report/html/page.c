@@ -8,14 +8,15 @@
 static int traces_put(json_t *page, const struct page_traces *traces, struct error *error)
 {
     struct survey survey;
-    const int status = survey_run(&survey, traces->query, traces->summary, traces->paths, error);
+    int status = survey_run(&survey, traces->query, traces->summary, traces->paths, error);
     if (!status) {
         answer_put(page, traces->report, &survey.why);
         json_put(page, "heatmap", heatmap_json(&survey.heatmap));
         routes_put(page, traces->report, &survey.why);
         transactions_put(page, traces->report, &survey);
-        tree_put(page, &survey.profile);
+        tree_put(page, &survey.regions);
         machine_put(page, traces->report);
+        status = advice_put(page, &survey, error);
     }
     survey_free(&survey);
     return status;

@@ -137,6 +137,15 @@ static struct candidate *candidates_list(const struct report *report, const stru
     return list;
 }
 
+static json_t *topdown_json(void)
+{
+    json_t *list = json_array();
+    for (const struct topdown_part *part = topdown_parts; part->name; part++)
+        json_push(list, json_pack("{ss ss? ss}", "name", part->name, "parent", part->parent,
+                                  "about", part->about));
+    return list;
+}
+
 void routes_put(json_t *page, const struct report *report, const struct why *why)
 {
     const size_t count = report->summary->routes.count;
@@ -147,5 +156,6 @@ void routes_put(json_t *page, const struct report *report, const struct why *why
         budget_push(&budget, list,
                     route_json(report, candidates[i].place, why, candidates[i].group));
     json_put(page, "route_count", json_count(count));
+    json_put(page, "topdown", topdown_json());
     free(candidates);
 }

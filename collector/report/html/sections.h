@@ -8,6 +8,7 @@ void answer_put(json_t *page, const struct report *report, const struct why *why
 void routes_put(json_t *page, const struct report *report, const struct why *why);
 void transactions_put(json_t *page, const struct report *report, const struct survey *survey);
 void tree_put(json_t *page, const struct profile *profile);
+int advice_put(json_t *page, const struct survey *survey, struct error *error);
 void machine_put(json_t *page, const struct report *report);
 void comparison_put(json_t *page, const struct comparison *comparison);
 

@@ -3,8 +3,9 @@
 #include <pthread.h>
 
 #include "base/must.h"
-#include "profile/from_trace.h"
-#include "profile/merge.h"
+#include "formats/profile_input.h"
+
+enum { SAMPLED_POINTS = 1 << 20 };
 
 static uint64_t thread_key(size_t recording, uint32_t tid)
 {
@@ -45,6 +46,11 @@ static int timeline_take(void *context, const struct timeline *timeline, uint32_
         return 0;
     heatmap_add(&survey->heatmap, timeline_start_ns(timeline), timeline_total_ns(timeline));
     specimens_add(&survey->specimens, timeline, category);
+    if (why_lot(timeline->id) <= survey->sample_odds &&
+        timeline->catalog == survey->query.catalogs.items[0]) {
+        survey->sampled++;
+        segments_add(&survey->sums, timeline, category);
+    }
     return why_add(&survey->why, timeline, category);
 }
 
@@ -69,37 +75,31 @@ struct tree_job {
     int status;
 };
 
-static bool has_regions(const struct catalog *catalog)
+static bool has_regions(const struct query *query)
 {
-    ARRAY_EACH (probe, catalog->probes)
-        if (probe->hits && kind_is_scope(probe->source.kind))
-            return true;
+    ARRAY_EACH (catalog, query->catalogs)
+        ARRAY_EACH (probe, (*catalog)->probes)
+            if (probe->hits && kind_is_scope(probe->source.kind))
+                return true;
     return false;
 }
 
 static void *tree_read(void *context)
 {
     struct tree_job *job = context;
-    const size_t total = job->first->catalogs.count;
-    struct profile *runs = NEW_ARRAY(struct profile, total);
-    const char **labels = NEW_ARRAY(const char *, total);
-    const struct trace_profile_options options = {.os = true};
-    size_t count = 0;
-    for (size_t i = 0; i < total && !job->status; i++) {
-        if (!has_regions(job->first->catalogs.items[i]))
-            continue;
-        labels[count] = job->paths[i];
-        job->status = profile_from_trace_with(&runs[count++], job->paths[i], &options, &job->error);
-    }
-    if (count == 1)
-        *job->profile = runs[--count];
-    else if (count && !job->status)
-        profile_merge(job->profile, runs, labels, count);
-    for (size_t i = 0; i < count; i++)
-        profile_free(&runs[i]);
-    free(runs);
-    free(labels);
+    const struct trace_profile_options options = {.os = true, .estimate = true};
+    if (has_regions(job->first))
+        job->status = profile_load_with(job->profile, job->paths, job->first->catalogs.count,
+                                        &options, &job->error);
     return NULL;
+}
+
+static uint32_t sample_odds(const struct summary *summary)
+{
+    double points = 1;
+    ARRAY_EACH (route, summary->routes)
+        points += (double)(*route)->count * (double)(*route)->total.ns.count;
+    return (uint32_t)(MIN(SAMPLED_POINTS / points, 1) * UINT32_MAX);
 }
 
 int survey_run(struct survey *survey, const struct query *first, struct summary *summary,
@@ -107,16 +107,18 @@ int survey_run(struct survey *survey, const struct query *first, struct summary 
 {
     *survey = (struct survey){.query = {first->options, timeline_take, thread_note, survey}};
     survey->query.options.os = true;
+    survey->sample_odds = sample_odds(summary);
     why_start(&survey->why, first, summary, WHY_DEFAULT_PERCENT);
     specimens_start(&survey->specimens, summary);
 
     /* The call tree shares nothing with the transactions, so it is read meanwhile. */
-    struct tree_job job = {.profile = &survey->profile, .first = first, .paths = paths};
+    struct tree_job job = {.profile = &survey->regions, .first = first, .paths = paths};
     pthread_t thread;
     const int refusal = pthread_create(&thread, NULL, tree_read, &job);
     if (refusal)
         return error_set(error, refusal, "cannot start a thread: %s", strerror(refusal));
     const int status = transactions_read(survey, paths, first->catalogs.count, error);
+    segments_finish(&survey->sums, &survey->query, &survey->segments);
     pthread_join(thread, NULL);
     if (!status && job.status)
         *error = job.error;
@@ -128,7 +130,8 @@ void survey_free(struct survey *survey)
     why_free(&survey->why);
     heatmap_free(&survey->heatmap);
     specimens_free(&survey->specimens);
-    profile_free(&survey->profile);
+    profile_free(&survey->regions);
+    profile_free(&survey->segments);
     names_free(&survey->thread_names);
     map_free(&survey->threads);
     query_free(&survey->query);

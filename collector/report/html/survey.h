@@ -1,7 +1,7 @@
 /* What the page needs besides the statistics, gathered by reading the traces again. */
 #pragma once
 
-#include "profile/profile.h"
+#include "profile/segments.h"
 #include "report/html/heatmap.h"
 #include "report/html/specimens.h"
 #include "report/report.h"
@@ -12,7 +12,12 @@ struct survey {
     struct why why;
     struct heatmap heatmap;
     struct specimens specimens;
-    struct profile profile; /* has no nodes if no region ran */
+    struct profile regions; /* has no nodes if none ran */
+    /* For advice, from a sample of the first trace: all would take as long again as a report. */
+    struct segments sums;
+    struct profile segments;
+    uint64_t sampled;
+    uint32_t sample_odds; /* of UINT32_MAX */
     struct names thread_names;
     struct map threads; /* a recording and a tid -> 1 + a number in thread_names */
 };

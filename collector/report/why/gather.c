@@ -7,14 +7,6 @@
 /* Slow ones are sampled in runs, so that the gaps between neighbours survive. */
 enum { MARK_RUN = 64, WAITS_MAX = 4096 };
 
-/* The same for each pass, and unrelated to any period in the program. */
-static uint32_t lot_of(uint64_t id)
-{
-    id = (id ^ id >> 30) * 0xbf58476d1ce4e5b9;
-    id = (id ^ id >> 27) * 0x94d049bb133111eb;
-    return (uint32_t)(id >> 32);
-}
-
 static void enter_trace(const struct why *why, const struct catalog *catalog)
 {
     struct why_work *work = why->work;
@@ -100,7 +92,7 @@ static void tier_add(struct why_work *work, struct group_work *group, enum tier 
                      const struct timeline *timeline)
 {
     const bool slow = tier != TIER_TYPICAL;
-    const bool keep_waits = slow && group->detailed && lot_of(timeline->id) <= group->wait_odds;
+    const bool keep_waits = slow && group->detailed && why_lot(timeline->id) <= group->wait_odds;
     group->counts[tier]++;
     group->sums_ns[tier] += timeline_total_ns(timeline);
     for (uint32_t i = 1; i < timeline->count; i++) {
@@ -157,7 +149,7 @@ int why_add(void *context, const struct timeline *timeline, uint32_t category)
         enter_trace(why, timeline->catalog);
     const struct route *route = MUST(summary_route(work->summary, timeline, category));
     const double total_ns = timeline_total_ns(timeline);
-    const uint32_t lot = lot_of(timeline->id);
+    const uint32_t lot = why_lot(timeline->id);
     if (LIKELY(route->index < work->route_count))
         group_add(work, work->by_route[route->index], timeline, total_ns, lot);
     if (why->overall)

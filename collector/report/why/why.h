@@ -138,6 +138,14 @@ void why_finish(struct why *why);
 int why_read_queues(struct why *why, char *const *paths, size_t count, struct error *error);
 void why_free(struct why *why);
 
+/* For sampling transactions: the same for each pass, and unrelated to any period in the program. */
+static inline uint32_t why_lot(uint64_t id)
+{
+    id = (id ^ id >> 30) * 0xbf58476d1ce4e5b9;
+    id = (id ^ id >> 27) * 0x94d049bb133111eb;
+    return (uint32_t)(id >> 32);
+}
+
 /* Plain sentences, for free(). They hold the user's names and tags, unescaped. */
 char *why_headline(const struct why *why, const struct why_group *group);
 /* These three give NULL if there is nothing to say. */

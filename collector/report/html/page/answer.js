@@ -40,13 +40,13 @@ function transactionLink(id) {
 function finding(segment) {
   const examples = segment.examples.map((id, i) => [i ? ", " : " For example ", transactionLink(id)]);
   return el(".finding",
-    el("span.share", percent(segment.share).replace(/\.0%/, "%")),
+    el("span.share", wholePercent(segment.share)),
     el(".controls", el("strong", segmentLabel(segment)), el("span.badge", words(segment.cause))),
     note(typeset([segment.evidence, segment.meanwhile].filter(Boolean).join(" ")), examples));
 }
 
 function sentences(texts) {
-  return texts.length > 0 && el("ul.list", texts.map(text => el("li", typeof text === "string" ? typeset(text) : text)));
+  return texts.length > 0 && el("ul.list", texts.map(text => el("li", typeof text === "string" ? prose(text) : text)));
 }
 
 function findingsCard({why}) {
@@ -80,7 +80,7 @@ function coverageCard({report, why, left_out}) {
 // The first sentence is the heading, and the rest follows it.
 function headline(text) {
   const [, first, rest] = typeset(text).match(/^(.*?(?:\.(?= )|$)) ?(.*)$/s);
-  return el("div", el("h1", first), rest && el("p.lead", rest));
+  return el("div", el("h1", first), rest && el("p.lead", prose(rest)));
 }
 
 function reportDetails(data) {

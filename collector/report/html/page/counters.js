@@ -1,11 +1,12 @@
 // Counters, metrics and the topdown split, for rows that are SERIES.
-const TOPDOWN_PARTS = [
-  ["retiring", 2], ["frontend_bound", 4], ["bad_speculation", 5], ["backend_bound", 3],
-  ["smt_contention", 7],
-];
+// These colours are not the segments', with which they would be confused.
+const TOPDOWN_COLOURS = {
+  frontend_bound: "#b7a6ea", bad_speculation: "#f2b3a0", backend_bound: "#d9bd7a", retiring: "#8fcfc0",
+  smt_contention: "#c4c9d2",
+};
 
 function isTopdownPart(name) {
-  return TOPDOWN_PARTS.some(([key]) => key === name);
+  return page.topdown.some(part => part.name === name);
 }
 
 function countersCard(rows) {
@@ -26,30 +27,53 @@ function countersCard(rows) {
   show("mean");
   const choice = menu("Statistic", statistics, index => show(statistics[index]));
   return card("Counters", ["The ", choice, " for one transaction. Metrics are of the summed counts. " +
-                           `${UNKNOWN} is not available, as across a hand-off.`], view);
+                           "A dash is not available, as across a hand-off."], view);
 }
 
-function topdownBar({metrics}) {
-  const parts = TOPDOWN_PARTS.filter(([key]) => key in metrics).map(([key, colour]) => ({
-    value: metrics[key].overall,
-    colour: palette(colour),
-    name: words(key),
-    text: percent(metrics[key].overall / 100),
-  }));
-  if (parts.length && parts.every(({value}) => value != null)) return stackedBar(parts, 100);
-  return el("span.muted", metrics.retiring?.reason ?? "not available");
+// A part's two children are a lighter and a darker shade of it.
+function topdownColour({name, parent}) {
+  if (!parent) return TOPDOWN_COLOURS[name];
+  const isFirst = page.topdown.find(part => part.parent === parent).name === name;
+  return `color-mix(in srgb, ${TOPDOWN_COLOURS[parent]} ${isFirst ? "84%, black" : "55%, white"})`;
+}
+
+function topdownBar({metrics, handoff}, parts) {
+  const unknown = parts.find(({name}) => metrics[name].overall == null);
+  if (unknown) {
+    const reason = handoff ? "not available across a hand-off" : metrics[unknown.name].reason;
+    return el("span.muted.wrap", reason ?? "not available");
+  }
+  return stackedBar(parts.map(part => ({
+    value: metrics[part.name].overall,
+    colour: topdownColour(part),
+    name: words(part.name),
+    text: (metrics[part.name].estimated ? "≈" : "") + percent(metrics[part.name].overall / 100),
+  })), 100);
+}
+
+function bottleneck({metrics}) {
+  const parts = page.topdown.filter(({name}) => metrics[name]?.bottleneck);
+  return el("span", {title: parts.at(-1)?.about}, parts.map(({name}) => words(name)).join(" › "));
 }
 
 function topdownCard(rows) {
-  const parts = TOPDOWN_PARTS.filter(([key]) => rows.some(row => key in row.metrics));
-  if (!parts.length) {
+  const known = page.topdown.filter(({name}) => name in rows[0].metrics);
+  if (!known.length) {
     return card("Topdown", null, empty(
       "This splits each segment’s cycles by what held the CPU back. It needs hardware counters.",
       "nanolap record -c topdown -- ./app"));
   }
-  const key = legend(parts.map(([name, colour]) => [swatch(palette(colour)), words(name)]));
-  return card("Topdown", "What the CPU’s pipeline slots were spent on.", key, table("Topdown", [
-    seriesColumn(),
-    {title: "share of slots", kind: "text.widest", cell: topdownBar},
-  ], rows));
+  const leaves = known.filter(({name}) => !known.some(({parent}) => parent === name));
+  const levels = [known.filter(({parent}) => !parent), leaves], view = el(".stack");
+  const show = level => fill(view,
+    legend(levels[level].map(part =>
+      el("span", {title: part.about}, swatch(topdownColour(part)), words(part.name)))),
+    table("Topdown", [
+      seriesColumn(),
+      {title: "share of slots", kind: "text.widest", cell: row => topdownBar(row, levels[level])},
+      {title: "bottleneck", kind: "text", cell: bottleneck},
+    ], rows));
+  show(0);
+  const choice = leaves.length < known.length && menu("Level", ["level 1", "level 2"], show);
+  return card("Topdown", ["What the CPU’s pipeline slots were spent on. ", choice], view);
 }

@@ -24,6 +24,12 @@ function note(...children) {
   return el("p.muted.small", ...children);
 }
 
+// A sentence from the text reports, with the commands that it quotes set as code.
+function prose(text) {
+  return typeset(text).split(/'((?:nanolap |record |--)[^']*)'/)
+    .map((piece, i) => i % 2 ? el("code", piece) : piece);
+}
+
 function card(title, subtitle, ...children) {
   return el(".card", el(".card-head", el("h3", title), subtitle && note(subtitle)), ...children);
 }

@@ -52,6 +52,10 @@ function percent(fraction) {
   return fraction > 0 && fraction < 0.0005 ? "<0.1%" : `${fixed(100 * fraction, 1)}%`;
 }
 
+function wholePercent(fraction) {
+  return fraction < 0.005 ? percent(fraction) : `${fixed(100 * fraction, 0)}%`;
+}
+
 function signed(value, format) {
   if (value == null) return UNKNOWN;
   return (value > 0 ? "+" : value < 0 ? "−" : "") + format(Math.abs(value));
@@ -64,7 +68,8 @@ function words(key) {
 
 // A sentence from the text reports, with the signs that a terminal may lack.
 function typeset(text) {
-  return text.replaceAll(" -> ", " → ").replace(/(\d) us\b/g, "$1 µs").replace(/(\d)x\b/g, "$1×");
+  return text.replaceAll(" -> ", " → ").replace(/(\d) us\b/g, "$1\u00a0µs")
+    .replace(/(\d)x the /g, "$1× the ");
 }
 
 // Round values from `low` to `high`, about `wanted` of them.

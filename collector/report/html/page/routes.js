@@ -1,6 +1,6 @@
 // The categories and the routes, and the chosen route in detail.
 const STATS_SHOWN = ["p50", "p90", "p99", "p999", "max"];
-const ROUTE_LETTERS = 64;
+const ROUTE_LETTERS = 90;
 
 function categoryName(category) {
   return category === "" ? "(empty)" : category;
@@ -11,22 +11,20 @@ function totalColumns() {
           ...timeColumns(row => row.total.ns, STATS_SHOWN)];
 }
 
-// What sets a route apart: its points that some other route lacks. Stretches of the rest are elided.
-function routeCell(route, shared) {
-  const {probes} = route, title = routeName(route);
-  if (title.length <= ROUTE_LETTERS || probes.length < route.point_count)
-    return el("span.name.long", {title}, title);
-  const kept = i => i === 0 || i === probes.length - 1 || !shared.has(probes[i]);
-  if (!probes.slice(1, -1).some(probe => !shared.has(probe)))
-    return el("span.name.long", {title}, `${probes[0]} → … → ${probes.at(-1)}`,
-              el("span.muted", ` (${probes.length} points)`));
-  const parts = probes.flatMap((probe, i) => kept(i) ? [probe] : kept(i - 1) ? ["…"] : []);
-  return el("span.name.long", {title}, parts.join(" → "));
-}
-
-function sharedPoints(routes) {
-  const whole = routes.filter(route => route.probes.length > 1);
-  return new Set(whole[0]?.probes.filter(probe => whole.every(({probes}) => probes.includes(probe))));
+// Where routes are too long to show whole, stretches of the points that they all have are elided,
+// which leaves what sets each apart.
+function routeColumn(routes) {
+  const whole = routes.filter(route => route.probes.length === route.point_count);
+  const crowded = whole.length > 1 && whole.some(route => routeName(route).length > ROUTE_LETTERS);
+  const isShared = probe => whole.every(({probes}) => probes.includes(probe));
+  const shared = new Set(crowded ? whole[0].probes.filter(isShared) : []);
+  const shortened = ({probes}) => {
+    const kept = i => i === 0 || i === probes.length - 1 || !shared.has(probes[i]);
+    return probes.flatMap((probe, i) => kept(i) ? [probe] : kept(i - 1) ? ["…"] : []);
+  };
+  const cell = route => el("span.name", {title: routeName(route)},
+                           whole.includes(route) ? shortened(route).join(" → ") : routeName(route));
+  return {...textColumn("route", routeName, cell), kind: "text.rest.long"};
 }
 
 function categoryColumn() {
@@ -35,11 +33,10 @@ function categoryColumn() {
 }
 
 function routesTable(routes, choose) {
-  const shared = sharedPoints(routes);
   return table("Routes", [
     {title: "#", kind: "text", value: route => route.rank},
     routes[0].category != null && categoryColumn(),
-    textColumn("route", routeName, route => routeCell(route, shared)),
+    routeColumn(routes),
     ...totalColumns(),
     {title: "of the tail", value: route => route.tail?.share, format: percent},
   ].filter(Boolean), routes, {choose});
@@ -57,8 +54,8 @@ function seriesColumn() {
 function segmentsTable(route) {
   return table("Segments", [
     seriesColumn(),
-    {title: "share of time", value: row => row.share, cell: row => row.label ? "" : percent(row.share)},
-    {title: "", kind: "text.wide", cell: row => !row.label && shareBar(row.share, segmentColour(row))},
+    {title: "share", value: row => row.share, cell: row => row.label ? "" : percent(row.share)},
+    barColumn(row => !row.label && shareBar(row.share, segmentColour(row))),
     ...timeColumns(row => row.ns, ["min", "mean", ...STATS_SHOWN]),
   ], route.segments, {total: {label: "total", ...route.total}});
 }

@@ -7,6 +7,11 @@ function textColumn(title, value, cell) {
   return {title, value, cell, kind: "text"};
 }
 
+// A picture of another column, which a narrow window does without.
+function barColumn(cell) {
+  return {title: "", kind: "text.wide.spare", cell};
+}
+
 // A column for each of `keys` in the STATS that `stats` finds in a row.
 function timeColumns(stats, keys) {
   return keys.map(key => ({
@@ -33,7 +38,7 @@ function sortedRows(rows, column, sign) {
 // Each press of a title moves on: the order that suits its kind, the reverse, and as given.
 function sortingTitle(column, reorder) {
   const orders = column.kind ? ["ascending", "descending"] : ["descending", "ascending"];
-  const title = el(column.kind ? "th.text" : "th", {scope: "col"});
+  const title = el(column.kind ? `th.${column.kind}` : "th", {scope: "col"});
   const onclick = () => {
     const order = orders[orders.indexOf(title.getAttribute("aria-sort")) + 1];
     for (const other of title.parentNode.children) other.removeAttribute("aria-sort");

@@ -29,19 +29,23 @@ function segmentName({from, to}) {
   return `${from} → ${to}`;
 }
 
-// Gives each new segment of a route a colour that its neighbours lack, and that the route, and then
-// the page, uses least. The largest choose first, so that any repeat falls on slivers.
+// Gives each new segment of a route a colour that its neighbours lack, and that covers least of the
+// route. The largest choose first, so that only slivers ever share one.
 function colourRoute(segments) {
-  const names = segments.map(segmentName), uses = Array(COLOURS).fill(0);
-  for (const name of new Set(names)) if (segmentColours.has(name)) uses[segmentColours.get(name)]++;
-  for (const at of [...names.keys()].sort((a, b) => segments[b].share - segments[a].share)) {
-    if (segmentColours.has(names[at])) continue;
+  const names = segments.map(segmentName), covered = Array(COLOURS).fill(0);
+  const weight = at => (segments[at].share ?? 0) + 0.001;
+  const largestFirst = [...names.keys()].sort((a, b) => weight(b) - weight(a));
+  const fresh = largestFirst.filter(at => !segmentColours.has(names[at]));
+  for (const at of largestFirst)
+    if (!fresh.includes(at)) covered[segmentColours.get(names[at])] += weight(at);
+  for (const at of fresh) {
     const beside = [at - 1, at + 1].map(i => segmentColours.get(names[i]));
-    const choices = uses.map((_, i) => (segmentColours.size + i) % COLOURS)
-      .filter(colour => !beside.includes(colour));
-    const colour = choices.reduce((best, each) => uses[each] < uses[best] ? each : best);
+    const colour = segmentColours.get(names[at]) ?? covered
+      .map((_, i) => (segmentColours.size + i) % COLOURS)
+      .filter(each => !beside.includes(each))
+      .reduce((best, each) => covered[each] < covered[best] ? each : best);
     segmentColours.set(names[at], colour);
-    uses[colour]++;
+    covered[colour] += weight(at);
   }
 }
 

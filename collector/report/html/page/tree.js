@@ -8,13 +8,14 @@ function treeNotes({tree, options}) {
     tree.run_count > 1 && `Values are the means of ${count(tree.run_count)} recordings.`,
     options.length > 0 && `The tree is of the whole recording, without ${options.join(" ")}.`,
     ...tree.notes,
-  ].filter(Boolean).map(text => note(text));
+  ].filter(Boolean).map(text => note(prose(text)));
 }
 
 function treeSection(data) {
-  if (!data.tree) {
-    return empty("A flame graph goes here. No region ran; put this at the top of each block that " +
-                 "matters, and record again:", "NANOLAP_SCOPE(name);");
-  }
-  return flameCard(data.tree, treeNotes(data));
+  return [
+    data.tree ? flameCard(data.tree, treeNotes(data))
+              : empty("A flame graph goes here. No region ran; put this at the top of each block " +
+                      "that matters, and record again:", "NANOLAP_SCOPE(name);"),
+    data.advice && adviceCard(data.advice, data.report.transactions),
+  ];
 }

@@ -116,8 +116,7 @@ function transactionPair(txns) {
                row => row.step ? segmentLabel(row.step) : row.label ?? "merged segments"),
     ...txns.map((txn, side) => ({title: `#${txn.id}`, value: row => row.ns[side], format: duration})),
     {title: "difference", value: excess, format: ns => signed(ns, duration)},
-    {title: "", kind: "text.wide",
-     cell: row => row.step && shareBar(Math.abs(excess(row)) / most, segmentColour(row.step))},
+    barColumn(row => row.step && shareBar(Math.abs(excess(row)) / most, segmentColour(row.step))),
   ];
   return card(
     `Transaction #${txns[0].id} against #${txns[1].id}`, "On one scale.",
