@@ -98,8 +98,8 @@ void histogram_print_line(const struct distribution *ns)
     for (size_t i = 0; i <= LINE_BINS; i++)
         bins.edges[i] = low * pow(ns->max / low, (double)i / LINE_BINS);
     distribution_each(ns, bins_add, &bins);
-    printf("  %s |%s%s%s| %s %s(log scale)%s\n", units_duration(ns->min).text,
-           term_style(STYLE_ACCENT), term_spark(bins.counts, LINE_BINS).text,
-           term_style(STYLE_PLAIN), units_duration(ns->max).text, term_style(STYLE_DIM),
-           term_style(STYLE_PLAIN));
+    printf("  %s |%s%s%s| %s %s(histogram of the totals, on a log scale)%s\n",
+           units_duration(ns->min).text, term_style(STYLE_ACCENT),
+           term_spark(bins.counts, LINE_BINS).text, term_style(STYLE_PLAIN),
+           units_duration(ns->max).text, term_style(STYLE_DIM), term_style(STYLE_PLAIN));
 }
