@@ -126,6 +126,7 @@ Test(advise, a_bad_formula_names_its_line_and_cause)
         {"b = l2_latncy * 2", "'l2_latency'"},
         {"\nmemory_latency 300", "line 2: expected NAME = FORMULA"},
         {"a = b + 1\nb = a", "by way of itself"},
+        {"# nothing\n", "own.txt: it has no line"},
         {"a = cycles /", "expected a value"},
         {"a = 'text'", "must give a number"},
     };

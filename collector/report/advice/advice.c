@@ -50,13 +50,13 @@ static char *record_list(const struct sheet_cell *cell)
 
 static void add_cost(struct advice *advice, const struct sheet *sheet, const char *name, bool rated)
 {
-    ARRAY_EACH (cost, advice->costs)
-        if (strcasecmp(cost->name, name) == 0)
+    ARRAY_EACH (known, advice->costs)
+        if (strcasecmp(known->name, name) == 0)
             return;
     const struct sheet_cell *cell = sheet_cell(sheet, name);
-    MUST(ARRAY_PUSH(advice->costs,
-                    (struct cost){MUST(strdup(name)), cell->lacking ? record_list(cell) : NULL,
-                                  rated, rated && strchr(name, '.')}));
+    const struct cost cost = {MUST(strdup(name)), cell->lacking ? record_list(cell) : NULL, rated,
+                              rated && strchr(name, '.')};
+    MUST(ARRAY_PUSH(advice->costs, cost));
 }
 
 static bool is_input(const char *name)

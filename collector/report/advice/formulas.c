@@ -51,6 +51,7 @@ int formulas_read_source(struct formulas *formulas, struct source *source, const
                          struct error *error)
 {
     formulas->batches++;
+    const size_t before = formulas->list.count;
     char *line, origin[400];
     int status;
     while ((status = source_line(source, false, &line, error)) > 0) {
@@ -59,6 +60,8 @@ int formulas_read_source(struct formulas *formulas, struct source *source, const
         if (status < 0)
             return status;
     }
+    if (!status && formulas->list.count == before)
+        status = error_set(error, EINVAL, "it has no line of the form NAME = FORMULA.");
     return status < 0 ? error_prefix(error, status, "%s", path) : 0;
 }
 
