@@ -156,7 +156,8 @@ static void add_hotspots(struct survey *survey, uint32_t metric)
         whole += fmax(profile_value(flat, node, metric, EXCLUSIVE), 0);
     }
     profile_sort_nodes(flat, &nodes, metric, EXCLUSIVE);
-    const size_t top = MIN(survey->options->top ? survey->options->top : SIZE_MAX, HOTSPOTS_MAX);
+    const size_t top =
+        MIN(survey->options->top ? survey->options->top : SIZE_MAX, HOTSPOTS_JUDGED_MAX);
     for (size_t at = 0; at < nodes.count; at++) {
         const double share = profile_value(flat, nodes.items[at], metric, EXCLUSIVE) / whole;
         if (at < top && share > 0 && share >= survey->options->min_share)

@@ -16,7 +16,7 @@ struct cost {
 };
 
 enum { TOPDOWN_PARTS_MAX = 16, REMEDIES_MAX = 4 };
-enum { HOTSPOTS_MAX = 1000 }; /* of regions, and of segments */
+enum { HOTSPOTS_JUDGED_MAX = 1000 }; /* of regions, and of segments */
 
 /* A region's own work, without the regions inside it; or a segment of transactions. */
 struct hotspot {
