@@ -2,10 +2,10 @@
 # What probes that are off cost the demo, against a build with -DNANOLAP_DISABLE.
 #
 # Where the linker puts each function moves the time by more than the probes do. So both are built
-# in several layouts, each layout gives its best round, and the layouts' ratios are averaged.
+# in many layouts and run in pairs, back to back, and the result is the median of the pairs' ratios.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../..")
-layouts=${LAYOUTS:-16} passes=${PASSES:-12}
+layouts=${LAYOUTS:-100} passes=${PASSES:-10}
 
 for build in off disabled; do
     mkdir -p "$WORK/$build"
@@ -27,21 +27,24 @@ for layout in $(seq "$layouts"); do
     done
 done
 
-for _ in $(seq "$passes"); do
+round_ns() { # build, layout
+    "$WORK/$1/gateway-$2" --rounds --seconds 0.015
+}
+
+for pass in $(seq "$passes"); do
     for layout in $(seq "$layouts"); do
-        for build in off disabled; do
-            echo "$layout $build $("$WORK/$build/gateway-$layout" --rounds --seconds 0.1)"
-        done
+        # Each goes first half of the time.
+        ((pass % 2)) || disabled=$(round_ns disabled "$layout")
+        off=$(round_ns off "$layout")
+        ((pass % 2 == 0)) || disabled=$(round_ns disabled "$layout")
+        echo "$off $disabled"
     done
-done | awk -v layouts="$layouts" '
-    !(($1, $2) in best) || $3 < best[$1, $2] { best[$1, $2] = $3 }
+done | awk '{ printf "%.4f\n", 100 * ($1 / $2 - 1) }' | sort -n | awk -v layouts="$layouts" '
+    function at(part) { return percent[int(part * (NR - 1)) + 1] }
+    { percent[NR] = $1 }
     END {
-        for (layout = 1; layout <= layouts; layout++) {
-            percent = 100 * (best[layout, "off"] / best[layout, "disabled"] - 1)
-            sum += percent; squares += percent ^ 2; ns += best[layout, "disabled"] / layouts
-        }
-        mean = sum / layouts
-        error = sqrt((squares / layouts - mean ^ 2) / (layouts - 1))
-        printf "probes off, on the demo\t%.2f%% (standard error %.2f) of %.0f ns\tunder 0.5%%\t%s\n",
-            mean, error, ns, mean < 0.5 ? "ok" : "MISSED"
+        # The ranks that bound a median with 95% confidence, if only the layouts are independent.
+        reach = 0.98 / sqrt(layouts)
+        printf "probes off, on the demo\t%.2f%% (%.2f to %.2f)\tunder 0.5%%\t%s\n",
+            at(0.5), at(0.5 - reach), at(0.5 + reach), at(0.5) < 0.5 ? "ok" : "MISSED"
     }'
