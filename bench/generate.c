@@ -21,6 +21,13 @@ enum { SCOPES = 64, PROBE_COUNT = SCOPE + 2 * SCOPES };
 static const char *const counter_names[] = {"cycles",        "instructions", "branches",
                                             "branch-misses", "cache-misses", "page-faults"};
 
+static const char *const topdown_names[COUNT_OF(counter_names)] = {"cycles",
+                                                                   "instructions",
+                                                                   "IDQ_UOPS_NOT_DELIVERED.CORE",
+                                                                   "UOPS_ISSUED.ANY",
+                                                                   "UOPS_RETIRED.RETIRE_SLOTS",
+                                                                   "INT_MISC.RECOVERY_CYCLES"};
+
 struct generator {
     struct trace_writer writer;
     struct block_codec *codec;
@@ -31,6 +38,7 @@ struct generator {
     uint64_t random, events, transactions;
     int64_t ticks;
     double encode_ns;
+    bool topdown; /* which names the counters have */
 };
 
 /* The CPU-time clocks take a system call, which costs as much as a small block. */
@@ -69,8 +77,12 @@ static void count(struct generator *generator, int64_t ticks, int64_t *row)
     const int64_t deltas[] = {
         ticks + (bits & 15), ticks * 2 + (bits >> 4 & 63),   ticks / 3 + (bits >> 10 & 7),
         bits >> 13 & 3,      (bits >> 15 & 7) * ticks / 512, (bits >> 18 & 0xfff) == 0};
+    const int64_t retired = deltas[1] + (bits >> 30 & 63);
+    const int64_t slots[] = {
+        deltas[0], deltas[1], deltas[2] + deltas[4], retired + (bits >> 36 & 31),
+        retired,   deltas[4]};
     for (size_t i = 0; i < COUNT_OF(deltas); i++)
-        row[i] = generator->readings[i] += deltas[i];
+        row[i] = generator->readings[i] += generator->topdown ? slots[i] : deltas[i];
 }
 
 static void fire(struct generator *generator, size_t side, unsigned probe, uint64_t a, uint64_t b)
@@ -201,6 +213,7 @@ static const struct shape {
     {"long", long_loop, 1, 0, 0},
     {"payloads", payloads, 1, 0, 0},
     {"counters", plain, 1, COUNT_OF(counter_names), 0},
+    {"topdown", plain, 1, COUNT_OF(topdown_names), 0},
     {"regions", regions, 1, 0, SCOPES},
     {"deep", deep, 1, 0, SCOPES},
     {"wide", wide, 1, 0, SCOPES},
@@ -235,9 +248,13 @@ static void describe(struct generator *generator, const struct shape *shape)
     struct trace_writer *writer = &generator->writer;
     trace_write(writer, &(struct record){RECORD_CLOCK, .clock = {TICKS_PER_NS * 1000000000000, 0,
                                                                  1700000000000000000, 333}});
-    for (uint32_t i = 0; i < shape->counters; i++)
+    generator->topdown = strcmp(shape->name, "topdown") == 0;
+    const char *const *names = generator->topdown ? topdown_names : counter_names;
+    if (generator->topdown)
         trace_write(writer,
-                    &(struct record){RECORD_COUNTER, .counter = {i}, .name = counter_names[i]});
+                    &(struct record){RECORD_INFO, .key = "cpu", .value = "GenuineIntel-6-55-7"});
+    for (uint32_t i = 0; i < shape->counters; i++)
+        trace_write(writer, &(struct record){RECORD_COUNTER, .counter = {i}, .name = names[i]});
     describe_probes(generator, (int)shape->scopes);
     trace_write(writer, &(struct record){RECORD_PROCESS, .process = {1, 100}, .name = "generate"});
     for (uint32_t i = 1; i <= shape->threads; i++)

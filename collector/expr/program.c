@@ -4,11 +4,6 @@
 
 #include "expr/node.h"
 
-struct value program_load_cell(const struct expr_binding *binding, const void *cells)
-{
-    return value_real(((const double *)cells)[binding->operands[0]]);
-}
-
 int32_t program_constant(struct program *program, double value)
 {
     return ARRAY_PUSH(program->cells, value) ? (int32_t)program->cells.count - 1 : -ENOMEM;

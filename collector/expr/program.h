@@ -1,5 +1,6 @@
 /* Formulas laid out as straight-line arithmetic on an array of doubles, with NaN for null. Later
- * ones may read the results of earlier ones. All zeros is an empty program. */
+ * ones may read the results of earlier ones, through expr_load_input(). All zeros is an empty
+ * program. */
 #pragma once
 
 #include "base/array.h"
@@ -13,9 +14,6 @@ struct program {
     ARRAY(struct program_step) steps;
     ARRAY(double) cells; /* inputs, constants and results */
 };
-
-/* The loader for a name that stands for cell operands[0]. */
-struct value program_load_cell(const struct expr_binding *binding, const void *cells);
 
 /* These return a cell's number, or -ENOMEM. */
 int32_t program_constant(struct program *program, double value);

@@ -123,11 +123,11 @@ static int bind(void *context, const struct expr_reference *reference, struct ex
     const int32_t column =
         builder->symbolic ? column_of_symbol(set, name) : metric_set_column(set, name);
     if (known || column >= 0) {
-        binding->load = program_load_cell;
+        binding->load = expr_load_input;
         binding->operands[0] = column >= 0 ? column : (int32_t)known->cell;
         builder->needs |= column >= 0 ? UINT32_C(1) << column : known->needs;
     } else if (strcasecmp(name, "ns") == 0) {
-        binding->load = program_load_cell;
+        binding->load = expr_load_input;
         binding->operands[0] = METRIC_NS_CELL;
     } else if (strcasecmp(name, "width") == 0 && set->model) {
         binding->constant = value_integer(set->model->width);

@@ -12,6 +12,7 @@
 struct measure {
     char *source;
     struct expr *expr;
+    bool reads_os;
     const struct catalog *catalog; /* that `expr` is bound to... */
     size_t definitions;            /* ...when it had this many */
 };
@@ -23,6 +24,7 @@ struct scope {
     const struct catalog *const *catalogs;
     size_t count;
     enum tolerance tolerance;
+    bool reads_os;
 };
 
 enum payload { PAYLOAD_ANY, PAYLOAD_DATA, PAYLOAD_TAG, PAYLOAD_KEY };
@@ -38,6 +40,8 @@ static const struct builtin {
     {"total", "", load_total, PAYLOAD_ANY, "total"},
     {"start", "", load_start, PAYLOAD_ANY, "start"},
     {"waited", "", load_waited, PAYLOAD_ANY, "waited"},
+    {"preempted", "", load_preempted, PAYLOAD_ANY, "preempted"},
+    {"blocked", "", load_blocked, PAYLOAD_ANY, "blocked"},
     {"id", "", load_id, PAYLOAD_ANY, "id"},
     {"pid", "", load_pid, PAYLOAD_ANY, "pid"},
     {"points", "", load_points, PAYLOAD_ANY, "points"},
@@ -233,11 +237,12 @@ static int bind_info(const struct scope *scope, const struct expr_reference *ref
 static int bind(void *context, const struct expr_reference *reference, struct expr_binding *binding,
                 struct error *error)
 {
-    const struct scope *scope = context;
+    struct scope *scope = context;
     const char *name = reference->name.text, *usage = NULL;
     for (const struct builtin *b = builtins; b < builtins + COUNT_OF(builtins); b++) {
         if (strcasecmp(b->name, name) != 0)
             continue;
+        scope->reads_os |= b->load == load_preempted || b->load == load_blocked;
         if (strlen(b->arguments) == reference->argument_count)
             return bind_builtin(scope, b, reference, binding, error);
         usage = b->usage;
@@ -261,16 +266,19 @@ static int bind(void *context, const struct expr_reference *reference, struct ex
 /* Counters are tolerated only if they must be, since `a-b` then reads as one unknown name. */
 static int compile_tolerantly(struct measure *measure, struct error *error)
 {
-    struct scope scope = {&measure->catalog, measure->catalog != NULL, TOLERATE_POINTS};
+    struct scope scope = {&measure->catalog, measure->catalog != NULL,
+                          .tolerance = TOLERATE_POINTS};
     expr_free(measure->expr);
     measure->expr = NULL;
     const int status = expr_compile(measure->source, bind, &scope, &measure->expr, error);
+    measure->reads_os = scope.reads_os;
     if (status != -ENOENT)
         return status;
     /* An unknown word where text is wanted lacks its quotes, which the first message says. */
     struct error second;
     scope.tolerance = TOLERATE_COUNTERS;
     const int retried = expr_compile(measure->source, bind, &scope, &measure->expr, &second);
+    measure->reads_os = scope.reads_os;
     if (retried < 0 && !strstr(error->text, "needs quotes"))
         *error = second;
     return retried;
@@ -303,6 +311,11 @@ void measure_free(struct measure *measure)
     free(measure);
 }
 
+bool measure_reads_os(const struct measure *measure)
+{
+    return measure && measure->reads_os;
+}
+
 NO_INLINE static void rebind(struct measure *measure, const struct catalog *catalog,
                              size_t definitions)
 {
@@ -325,8 +338,9 @@ int measure_check(const struct measure *measure, const struct catalog *const *ca
                   size_t count, struct error *error)
 {
     struct expr *expr = NULL;
-    const int status = expr_compile(
-        measure->source, bind, &(struct scope){catalogs, count, TOLERATE_NOTHING}, &expr, error);
+    const int status =
+        expr_compile(measure->source, bind,
+                     &(struct scope){catalogs, count, .tolerance = TOLERATE_NOTHING}, &expr, error);
     expr_free(expr);
     return status;
 }

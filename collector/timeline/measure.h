@@ -14,6 +14,8 @@ struct measure;
 int measure_compile(const char *source, enum measure_use use, struct measure **measure,
                     struct error *error);
 void measure_free(struct measure *measure);
+/* Whether it needs the engine's OS columns. False for NULL. */
+bool measure_reads_os(const struct measure *measure);
 
 /* One thread at a time. Text lasts as long as the timeline and its catalog. */
 struct value measure_evaluate(struct measure *measure, const struct timeline *timeline);

@@ -60,6 +60,28 @@ MEASURE_LOADER(load_waited)
     return value_real(catalog_ns(TIMELINE->catalog, 0, ticks));
 }
 
+static struct value os_ns(const struct timeline *timeline, enum os_column which)
+{
+    const uint32_t column = timeline->catalog->counter_count + which;
+    const int64_t ticks = column < timeline->columns
+                              ? timeline_delta(timeline, 0, timeline->count - 1, column)
+                              : COUNTER_NONE;
+    return ticks == COUNTER_NONE ? value_null()
+                                 : value_real(catalog_ns(timeline->catalog, 0, ticks));
+}
+
+MEASURE_LOADER(load_preempted)
+{
+    (void)binding;
+    return os_ns(subject, OS_PREEMPTED_TICKS);
+}
+
+MEASURE_LOADER(load_blocked)
+{
+    (void)binding;
+    return os_ns(subject, OS_BLOCKED_TICKS);
+}
+
 MEASURE_LOADER(load_id)
 {
     (void)binding;

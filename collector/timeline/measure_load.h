@@ -13,6 +13,8 @@ enum { OPERAND_INDEX = 2, OPERAND_IS_METRIC };
 MEASURE_LOADER(load_total);
 MEASURE_LOADER(load_start);
 MEASURE_LOADER(load_waited);
+MEASURE_LOADER(load_preempted);
+MEASURE_LOADER(load_blocked);
 MEASURE_LOADER(load_id);
 MEASURE_LOADER(load_pid);
 MEASURE_LOADER(load_tid);

@@ -57,6 +57,7 @@ int slicer_open(struct query *query, struct error *error)
         status = compile("--by", options->by, MEASURE_VALUE, &slicer->by, error);
     if (!status && options->route)
         status = parse_route(slicer, options->route, error);
+    query->options.os |= measure_reads_os(slicer->where) || measure_reads_os(slicer->by);
     if (status)
         slicer_free(slicer);
     else

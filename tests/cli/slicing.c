@@ -91,6 +91,15 @@ Test(slicing, a_probe_may_be_defined_after_the_first_transactions)
     cr_assert_eq(selected("!has(late)"), 10);
 }
 
+Test(slicing, time_off_the_cpu_is_null_where_the_os_was_not_watched)
+{
+    script_write("t.lap", "1 0 os watched; 1 10 begin in; 1 20 os preempted; 1 50 os running;"
+                          "1 60 end out; 1 70 begin in; 1 75 end out; 2 0 begin in; 2 9 end out");
+    cr_assert_eq(selected("preempted == 30 && blocked == 0"), 50);
+    cr_assert_eq(selected("preempted == 0"), 5);
+    cr_assert_eq(selected("preempted == null"), 9);
+}
+
 Test(slicing, a_route_sums_counters_and_skips_hand_offs)
 {
     script_write("t.lap", orders);
