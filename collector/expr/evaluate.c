@@ -127,3 +127,8 @@ enum expr_type expr_type(const struct expr *expr)
 {
     return expr->nodes.items[expr->root].binding.type;
 }
+
+struct value expr_load_input(const struct expr_binding *binding, const void *inputs)
+{
+    return value_real(((const double *)inputs)[binding->operands[0]]);
+}

@@ -74,11 +74,6 @@ int expr_unknown(const struct expr_reference *reference, const char *const *know
 
 /* A loader of element operands[0]. */
 struct value expr_load_input(const struct expr_binding *binding, const void *inputs);
-/* Compiles a formula in which names[i], in any case, is element i. */
-int expr_compile_formula(const char *source, const char *const *names, size_t count,
-                         struct expr **expr, struct error *error);
-/* Whether the formula mentions element `input`. */
-bool expr_reads(const struct expr *expr, uint32_t input);
 
 /* NaN for null. */
 static inline double expr_number(const struct expr *expr, const double *inputs)

@@ -6,7 +6,8 @@
 
 int32_t program_constant(struct program *program, double value)
 {
-    return ARRAY_PUSH(program->cells, value) ? (int32_t)program->cells.count - 1 : -ENOMEM;
+    const program_cell cell = value + (program_cell){0};
+    return ARRAY_PUSH(program->cells, cell) ? (int32_t)program->cells.count - 1 : -ENOMEM;
 }
 
 static int32_t add_node(struct program *program, const struct node *node, const int32_t *cell_of)
@@ -33,36 +34,37 @@ int32_t program_add(struct program *program, const struct expr *formula)
     return cell_of[formula->root];
 }
 
-NO_INLINE static double run_rare(const struct program_step *step, const double *cells)
+static double run_lane(const struct program_step *step, const program_cell *cells, size_t lane)
 {
+    const double a = cells[step->operands[0]][lane], b = cells[step->operands[1]][lane];
+    if (step->operation == OP_MIN || step->operation == OP_MAX)
+        return isunordered(a, b) ? NAN : (a < b) == (step->operation == OP_MIN) ? a : b;
     struct node nodes[4] = {[3] = {.operation = step->operation, .children = {0, 1, 2}}};
     for (size_t i = 0; i < COUNT_OF(step->operands); i++)
-        nodes[i].binding.constant = value_real(cells[step->operands[i]]);
+        nodes[i].binding.constant = value_real(cells[step->operands[i]][lane]);
     return value_number(expr_evaluate(&(struct expr){.nodes.items = nodes, .root = 3}, NULL));
 }
 
-void program_run(const struct program *program)
+void program_run(const struct program *program, size_t lanes)
 {
-    double *cells = program->cells.items;
+    program_cell *cells = program->cells.items;
     const struct program_step *step = program->steps.items;
     for (size_t left = program->steps.count; left--; step++) {
-        const double a = cells[step->operands[0]], b = cells[step->operands[1]];
-        double result;
-        if (step->operation == OP_MULTIPLY)
-            result = a * b;
-        else if (step->operation == OP_DIVIDE)
-            result = b != 0 ? a / b : NAN;
-        else if (step->operation == OP_SUBTRACT)
-            result = a - b;
-        else if (step->operation == OP_ADD)
-            result = a + b;
-        else if (step->operation == OP_MAX)
-            result = isunordered(a, b) ? NAN : MAX(a, b);
-        else if (step->operation == OP_MIN)
-            result = isunordered(a, b) ? NAN : MIN(a, b);
-        else
-            result = run_rare(step, cells);
-        cells[step->result] = result;
+        const program_cell *a = &cells[step->operands[0]], *b = &cells[step->operands[1]];
+        program_cell *result = &cells[step->result];
+        if (step->operation == OP_MULTIPLY) {
+            *result = *a * *b;
+        } else if (step->operation == OP_DIVIDE) {
+            const program_cell quotient = *a / *b;
+            *result = quotient + 0 * quotient; /* which turns an infinity into NaN */
+        } else if (step->operation == OP_SUBTRACT) {
+            *result = *a - *b;
+        } else if (step->operation == OP_ADD) {
+            *result = *a + *b;
+        } else {
+            for (size_t lane = 0; lane < lanes; lane++)
+                (*result)[lane] = run_lane(step, cells, lane);
+        }
     }
 }
 

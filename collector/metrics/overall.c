@@ -68,7 +68,7 @@ static double sum_of(const struct count_sums *entry, const struct metric_set *se
 /* Sets the inputs from the transactions that have them all. False if none does. */
 static bool load_exact(const struct metric_set *set, const struct count_sums *list, uint32_t needs)
 {
-    double *cells = set->program.cells.items;
+    program_cell *cells = set->program.cells.items;
     memset(cells, 0, (METRIC_NS_CELL + 1) * sizeof(*cells));
     bool any = false;
     for (const struct count_sums *entry = list; entry; entry = entry->next) {
@@ -78,8 +78,8 @@ static bool load_exact(const struct metric_set *set, const struct count_sums *li
         if (!whole)
             continue;
         EACH_BIT (column, needs)
-            cells[column] += sum_of(entry, set, column);
-        cells[METRIC_NS_CELL] += entry->ns;
+            cells[column][0] += sum_of(entry, set, column);
+        cells[METRIC_NS_CELL][0] += entry->ns;
         any = true;
     }
     return any;
@@ -90,8 +90,8 @@ static bool load_scaled(const struct metric_set *set, const struct count_sums *l
 {
     if (set->base < 0 || !load_exact(set, list, UINT32_C(1) << set->base))
         return false;
-    double *cells = set->program.cells.items;
-    const double whole = cells[set->base];
+    program_cell *cells = set->program.cells.items;
+    const double whole = cells[set->base][0];
     EACH_BIT (column, needs) {
         double sum = 0, part = 0;
         for (const struct count_sums *entry = list; entry; entry = entry->next) {
@@ -102,7 +102,7 @@ static bool load_scaled(const struct metric_set *set, const struct count_sums *l
         }
         if (!part)
             return false;
-        cells[column] = sum * (whole / part);
+        cells[column][0] = sum * (whole / part);
     }
     return true;
 }
@@ -122,7 +122,7 @@ static struct overall compute_one(const struct metric_set *set, const struct cou
     const bool exact = load_exact(set, list, metric->needs);
     if (!exact && !load_scaled(set, list, metric->needs))
         return null_because(OVERALL_NOT_AVAILABLE);
-    program_run(&set->program);
+    program_run(&set->program, 1);
     const double value = metric_set_value(set, index);
     return isfinite(value) ? (struct overall){.value = value, .estimated = !exact}
                            : null_because("its formula has no value, as when it divides by 0");

@@ -27,20 +27,20 @@ struct count_sums *count_sums_get(struct count_sums **list, const struct metric_
 bool count_sums_merge(struct count_sums **into, const struct count_sums *from);
 void count_sums_free(struct count_sums *list);
 
-/* Adds the inputs of the set's latest run. False when memory is short. */
+/* Adds the inputs that are in a lane. False when memory is short. */
 static inline bool count_sums_add(struct count_sums **list, const struct metric_set *set,
-                                  uint32_t available)
+                                  size_t lane, uint32_t available)
 {
     struct count_sums *entry = *list;
     if (UNLIKELY(!entry || entry->set != set || entry->available != available))
         entry = count_sums_get(list, set, available);
     if (!entry)
         return false;
-    const double *cells = set->program.cells.items;
+    const program_cell *cells = set->program.cells.items;
     entry->count++;
-    entry->ns += cells[METRIC_NS_CELL];
+    entry->ns += cells[METRIC_NS_CELL][lane];
     for (uint32_t i = 0, count = set->column_count; i < count; i++)
-        entry->sums[i] += cells[i];
+        entry->sums[i] += cells[i][lane];
     return true;
 }
 

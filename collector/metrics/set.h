@@ -53,23 +53,28 @@ int metric_sets_check(struct metric_set *const *sets, size_t count,
 int32_t metric_set_find(const struct metric_set *set, const char *name);
 int32_t metric_set_column(const struct metric_set *set, const char *name);
 
-/* Applies every formula to a row of deltas. Returns a bit for each column that is available. */
-static inline uint32_t metric_set_run(const struct metric_set *set, const int64_t *deltas,
-                                      double ns)
+/* Puts a row of deltas in one lane of the program. Returns a bit for each that is available. */
+static inline uint32_t metric_set_load(const struct metric_set *set, size_t lane,
+                                       const int64_t *deltas, double ns)
 {
-    double *cells = set->program.cells.items;
+    program_cell *cells = set->program.cells.items;
     uint32_t available = 0;
-    for (uint32_t i = 0; i < set->column_count; i++) {
-        cells[i] = deltas[i] == COUNTER_NONE ? NAN : (double)deltas[i];
+    for (uint32_t i = 0, count = set->column_count; i < count; i++) {
+        cells[i][lane] = deltas[i] == COUNTER_NONE ? NAN : (double)deltas[i];
         available |= (uint32_t)(deltas[i] != COUNTER_NONE) << i;
     }
-    cells[METRIC_NS_CELL] = ns;
-    program_run(&set->program);
+    cells[METRIC_NS_CELL][lane] = ns;
     return available;
 }
 
-/* From the latest run. Anything that is not finite is null. */
+/* From the program's latest run. Anything that is not finite is null. */
+static inline double metric_set_lane(const struct metric_set *set, size_t lane, size_t metric)
+{
+    return set->program.cells.items[set->metrics.items[metric].cell][lane];
+}
+
+/* The same, after a run on one lane. */
 static inline double metric_set_value(const struct metric_set *set, size_t metric)
 {
-    return set->program.cells.items[set->metrics.items[metric].cell];
+    return metric_set_lane(set, 0, metric);
 }

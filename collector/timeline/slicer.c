@@ -11,6 +11,10 @@
 struct slicer {
     struct measure *where, *by;
     struct map category_of[VALUE_TEXT]; /* by type: a value's bits -> 1 + its category */
+    struct guess {
+        struct value text;
+        int32_t category;
+    } guesses[256];
     ARRAY(char *) route;
     ARRAY(int32_t) route_names; /* their numbers... */
     size_t name_count;          /* ...when the traces had this many */
@@ -75,10 +79,29 @@ static int32_t category_named(struct names *categories, const char *text, size_t
     return known >= 0 ? known : names_add(categories, "(other)", strlen("(other)"));
 }
 
+/* A few bytes tell most tags apart, and are quicker to look at than a hash of all. */
+static int32_t category_of_text(struct query *query, struct value value)
+{
+    const uint8_t *bytes = (const uint8_t *)value.text;
+    const uint32_t length = value.length;
+    const uint32_t hint =
+        length ? length * 47 + bytes[0] * 13u + bytes[length / 2] * 5u + bytes[length - 1] : 0;
+    struct guess *guess = &query->slicer->guesses[hint % COUNT_OF(query->slicer->guesses)];
+    if (LIKELY(length && guess->text.length == length &&
+               memcmp(guess->text.text, bytes, length) == 0))
+        return guess->category;
+    const int32_t category = category_named(&query->categories, value.text, length);
+    if (category >= 0) {
+        const char *name = names_text(&query->categories, (uint32_t)category);
+        *guess = (struct guess){value_text(name, strlen(name)), category};
+    }
+    return category;
+}
+
 static int32_t category_of(struct query *query, struct value value)
 {
     if (value.type == VALUE_TEXT)
-        return category_named(&query->categories, value.text, value.length);
+        return category_of_text(query, value);
     struct map *cache = &query->slicer->category_of[value.type];
     const uint64_t bits = (uint64_t)value.integer, known = map_get(cache, bits);
     if (LIKELY(known))

@@ -100,41 +100,61 @@ NO_INLINE static int match_names(struct summary *summary, const struct catalog *
     return 0;
 }
 
-static int add_deltas(const struct summary *summary, struct series *series, const int64_t *deltas,
-                      double ns)
+/* The total, and then each segment. */
+static struct series *series_at(struct route *route, uint32_t place)
+{
+    return place ? &route->segments[place - 1] : &route->total;
+}
+
+static bool add_deltas(const struct summary *summary, struct series *series, const int64_t *deltas)
 {
     const uint32_t counters = (uint32_t)summary->counters.texts.count;
     const uint32_t metrics = (uint32_t)summary->metrics.texts.count;
     if (UNLIKELY(series->counter_count < counters || series->metric_count < metrics) &&
         !series_widen(series, counters, metrics))
-        return -ENOMEM;
-    /* First, so that its divisions overlap with the counters' work. */
-    const struct metric_set *set = summary->set;
-    if (set && !count_sums_add(&series->sums, set, metric_set_run(set, deltas, ns)))
-        return -ENOMEM;
+        return false;
     for (uint32_t i = 0, count = summary->catalog->counter_count; i < count; i++)
         if (deltas[i] != COUNTER_NONE)
             distribution_add(&series->counters[summary->counter_of[i]], (double)deltas[i]);
-    for (size_t i = 0, count = set ? set->metrics.count : 0; i < count; i++) {
-        const double value = metric_set_value(set, i);
-        if (isfinite(value))
-            distribution_add(&series->metrics[summary->metric_of[i]].values, value);
+    return true;
+}
+
+/* For the series from place `first`, whose inputs are in the lanes. */
+static void add_metrics(const struct summary *summary, struct route *route, uint32_t first,
+                        uint32_t lanes)
+{
+    const struct metric_set *set = summary->set;
+    program_run(&set->program, lanes);
+    for (uint32_t lane = 0; lane < lanes; lane++) {
+        struct series_metric *metrics = series_at(route, first + lane)->metrics;
+        for (size_t i = 0, count = set->metrics.count; i < count; i++) {
+            const double value = metric_set_lane(set, lane, i);
+            if (isfinite(value))
+                distribution_add(&metrics[summary->metric_of[i]].values, value);
+        }
     }
-    return 0;
 }
 
 NO_INLINE static int add_counters(struct summary *summary, struct route *route,
                                   const struct timeline *timeline)
 {
+    const struct metric_set *set = summary->set;
     int64_t totals[COUNTERS_MAX];
     for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
         totals[i] = timeline_delta(timeline, 0, timeline->count - 1, i);
-    int status = add_deltas(summary, &route->total, totals, timeline_total_ns(timeline));
-    for (uint32_t i = 1; i < route->count && !status; i++)
-        status = add_deltas(summary, &route->segments[i - 1],
-                            timeline->columns ? timeline_row(timeline, i) : totals,
-                            timeline_ns(timeline, i - 1, i));
-    return status;
+    for (uint32_t i = 0, count = MAX(route->count, 1); i < count; i++) {
+        struct series *series = series_at(route, i);
+        const int64_t *deltas = i && timeline->columns ? timeline_row(timeline, i) : totals;
+        const uint32_t lane = i % PROGRAM_LANES;
+        const double ns = i ? timeline_ns(timeline, i - 1, i) : timeline_total_ns(timeline);
+        if ((set &&
+             !count_sums_add(&series->sums, set, lane, metric_set_load(set, lane, deltas, ns))) ||
+            !add_deltas(summary, series, deltas))
+            return -ENOMEM;
+        if (set && (lane == PROGRAM_LANES - 1 || i == count - 1))
+            add_metrics(summary, route, i - lane, lane + 1);
+    }
+    return 0;
 }
 
 int summary_add(void *context, const struct timeline *timeline, uint32_t category)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "expr/program.h"
 #include "tests/support/random.h"
 #include "tests/support/shell.h"
 
@@ -9,11 +10,43 @@ static const char *const names[] = {
     "a", "b", "none", "page-faults", "UOPS.ANY", "UOPS:ANY:c=1", "max", "cpu/event=1/"};
 static const double inputs[] = {6, 4, NAN, 10, 20, 30, 40, 50};
 
+static int bind_input(void *context, const struct expr_reference *reference,
+                      struct expr_binding *binding, struct error *error)
+{
+    (void)context;
+    for (size_t i = 0; i < COUNT_OF(names) && !reference->called; i++) {
+        if (strcasecmp(names[i], reference->name.text) == 0) {
+            *binding = (struct expr_binding){.load = expr_load_input, .operands = {(int32_t)i}};
+            return 0;
+        }
+    }
+    return expr_unknown(reference, names, reference->called ? 0 : COUNT_OF(names), error);
+}
+
+/* Programs have no text, but must otherwise agree with the tree. */
+static void assert_program_gives(const char *source, double expected)
+{
+    struct expr *expr;
+    if (strchr(source, '\''))
+        return;
+    cr_assert_eq(expr_compile(source, bind_input, NULL, &expr, &(struct error){""}), 0);
+    struct program program = {0};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        program_constant(&program, inputs[i]);
+    const int32_t cell = program_add(&program, expr);
+    program_run(&program, PROGRAM_LANES);
+    const double found = program.cells.items[cell][PROGRAM_LANES - 1];
+    cr_assert(isnan(expected) ? !isfinite(found) : fabs(found - expected) <= fabs(expected) * 1e-9,
+              "%g is not %g", found, expected);
+    program_free(&program);
+    expr_free(expr);
+}
+
 static struct value value_of(const char *source)
 {
     struct expr *expr;
     struct error error;
-    cr_assert_eq(expr_compile_formula(source, names, 8, &expr, &error), 0, "%s", error.text);
+    cr_assert_eq(expr_compile(source, bind_input, NULL, &expr, &error), 0, "%s", error.text);
     const struct value value = expr_evaluate(expr, inputs);
     expr_free(expr);
     return value;
@@ -23,7 +56,7 @@ static const char *mistake_in(const char *source)
 {
     static struct error error;
     struct expr *expr;
-    cr_assert_lt(expr_compile_formula(source, names, 8, &expr, &error), 0, "%s", source);
+    cr_assert_lt(expr_compile(source, bind_input, NULL, &expr, &error), 0, "%s", source);
     cr_assert_null(expr);
     return error.text;
 }
@@ -72,9 +105,11 @@ Test(expr, gives_known_answers)
         {"none > 1 || a > 1", 1},
         {"none > 1 && a < 1", 0},
     };
-    for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
+    for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
         cr_expect_eq(value_number(value_of(cases[i].source)), cases[i].answer, "%s",
                      cases[i].source);
+        assert_program_gives(cases[i].source, cases[i].answer);
+    }
 }
 
 Test(expr, null_propagates)
@@ -82,8 +117,10 @@ Test(expr, null_propagates)
     const char *cases[] = {"none + 1",  "none != 1", "!none",        "a / 0",        "1 % 0",
                            "none && 1", "none || 0", "none ? 1 : 2", "min(none, 1)", "sqrt(-1)",
                            "1 << 64",   "1.5 & 1",   "number('x')"};
-    for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
+    for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
         cr_expect_eq(value_of(cases[i]).type, VALUE_NULL, "%s", cases[i]);
+        assert_program_gives(cases[i], NAN);
+    }
 }
 
 Test(expr, integers_keep_all_64_bits)
