@@ -91,6 +91,11 @@ void table_print(struct table *table)
         row_print(table, NULL);
     for (size_t at = 0; at < table->cells.count; at += table->columns.count)
         row_print(table, table->cells.items + at);
+    table_free(table);
+}
+
+void table_free(struct table *table)
+{
     ARRAY_EACH (column, table->columns)
         free(column->title);
     ARRAY_EACH (cell, table->cells)

@@ -72,3 +72,4 @@ __attribute__((format(printf, 3, 4))) void table_cell(struct table *table, enum 
 void table_end_row(struct table *table);
 /* Prints it and releases it. */
 void table_print(struct table *table);
+void table_free(struct table *table);

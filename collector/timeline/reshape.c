@@ -48,6 +48,19 @@ int reshape_conflate(struct reshaper *reshaper, const struct timeline *timeline,
     return !left;
 }
 
+int reshape_keep(struct reshaper *reshaper, const struct timeline *timeline, const uint32_t *places,
+                 uint32_t count)
+{
+    if (!prepare(reshaper, timeline, count))
+        return -ENOMEM;
+    for (uint32_t i = 0; i < count; i++) {
+        reshaper->points.items[i] = timeline->points[places[i]];
+        if (i)
+            merge_between(reshaper, i, timeline, places[i - 1], places[i]);
+    }
+    return 1;
+}
+
 /* The length of the stretch that ends the points twice over, or 0. The first point is in none,
  * since no segment leads to it. */
 static uint32_t repeat_length(const struct point *points, uint32_t count)

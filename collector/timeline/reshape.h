@@ -16,6 +16,9 @@ struct reshaper {
  * negative name matches nothing. 1 if the timeline has them in order, 0 if not, or -ENOMEM. */
 int reshape_conflate(struct reshaper *reshaper, const struct timeline *timeline,
                      const int32_t *names, uint32_t count);
+/* Keeps only the points at these places, which ascend. Returns 1 or -ENOMEM. */
+int reshape_keep(struct reshaper *reshaper, const struct timeline *timeline, const uint32_t *places,
+                 uint32_t count);
 /* Lays each repeat of a stretch of points over the one before. Returns 1 or -ENOMEM. */
 int reshape_fold(struct reshaper *reshaper, const struct timeline *timeline);
 void reshaper_free(struct reshaper *reshaper);

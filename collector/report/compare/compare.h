@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "base/units.h"
 #include "timeline/query.h"
 
 enum {
@@ -27,11 +28,12 @@ extern const char *const change_verdict_names[CHANGE_VERDICT_COUNT];
 
 /* One figure on both sides. Changes are fractions: 0.1 is 10% more. NaN: not known. */
 struct change {
-    double values[SIDE_COUNT]; /* of a typical run */
+    double values[SIDE_COUNT]; /* of a typical run: the median */
     double change;
     double low, high;  /* the interval that run-to-run noise leaves for the change */
     double detectable; /* the smallest change that would have been judged worse */
     enum change_verdict verdict;
+    bool adjusted; /* the change and its interval are against the route's other segments */
 };
 
 /* A counter's mean for one transaction, or a metric's overall value. */
@@ -68,7 +70,8 @@ struct lone_route {
 
 struct compare_totals {
     size_t runs;
-    uint64_t transactions, incomplete, events, lost_events;
+    uint64_t transactions, finished; /* after and before any filter */
+    uint64_t incomplete, events, lost_events;
     /* What only this side has: on the base side it vanished, on the new side it appeared. */
     ARRAY(const char *) lone_probes;
     ARRAY(struct lone_route) lone_routes; /* most taken first */
@@ -102,3 +105,8 @@ struct compare_request {
 int compare_runs(const struct compare_request *request, struct comparison *comparison,
                  struct error *error);
 void comparison_free(struct comparison *comparison);
+
+/* True if one route holds every transaction, so that its total is the total. */
+bool comparison_is_one_route(const struct comparison *comparison);
+/* "+12.5%" for 0.125, and "14x" for 13. "-" for NaN. */
+struct label change_text(double change);

@@ -52,6 +52,38 @@ static double running_excess_ns(const struct why_work *work, const struct why_pa
     return NAN;
 }
 
+/* Applies topdown to the extra counts alone, if their cycles can account for the extra time. */
+static void topdown_refine(const struct why *why, double running_ns, struct why_segment *segment)
+{
+    const double cycles_per_ns_min = 0.5;
+    const struct metric_set *set = why->work->topdown;
+    struct count_sums *list = NULL, *extra = MUST(count_sums_get(&list, set, 0));
+    for (uint32_t i = 0; i < set->column_count; i++) {
+        const int32_t counter = names_find(&why->summary->counters, set->catalog->counters[i]);
+        extra->sums[i] = counter < 0
+                             ? NAN
+                             : segment->counters[counter].slow - segment->counters[counter].typical;
+        extra->available |= (uint32_t)!isnan(extra->sums[i]) << i;
+    }
+    extra->count = 1;
+    extra->ns = running_ns;
+    struct overall results[METRICS_MAX];
+    overall_compute(set, list, results);
+    const bool in_slots = cpu_model_base(set->model)->config == INTEL_SLOTS_CONFIG;
+    const double cycles = extra->sums[set->base] / (in_slots ? set->model->width : 1);
+    count_sums_free(list);
+    double largest = 0;
+    for (enum why_cause cause = CAUSE_FRONTEND_BOUND; cause <= CAUSE_RETIRING; cause++) {
+        const int32_t metric = metric_set_find(set, why_causes[cause].key);
+        if (metric >= 0 && cycles >= cycles_per_ns_min * running_ns &&
+            results[metric].value > largest) {
+            largest = results[metric].value;
+            segment->cause = cause;
+            segment->cause_share = MIN(largest / 100, 1) * running_ns / excess(segment->ns);
+        }
+    }
+}
+
 static void cause_find(const struct why *why, const struct why_pair *means,
                        struct why_segment *segment)
 {
@@ -77,6 +109,8 @@ static void cause_find(const struct why *why, const struct why_pair *means,
             segment->cause = cause;
     if (segment->cause != CAUSE_UNKNOWN && excess_ns > 0)
         segment->cause_share = MIN(parts[segment->cause] / excess_ns, 1);
+    if (work->topdown && rest_ns > 0 && segment->counters && segment->cause <= CAUSE_ON_CPU)
+        topdown_refine(why, rest_ns, segment);
 }
 
 struct why_segment stretch_explain(const struct why *why, const struct group_work *group,

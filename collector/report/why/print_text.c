@@ -1,6 +1,6 @@
 #include <inttypes.h>
-#include <stdio.h>
 
+#include "base/must.h"
 #include "report/sentence.h"
 #include "report/term.h"
 #include "report/why/print.h"
@@ -97,18 +97,14 @@ static void details_print(const struct why *why, const struct why_group *group)
 
 static void route_explain(const struct why *why, const struct why_group *group, bool details)
 {
-    enum { ENDS = 5 };
     const struct route *route = group->route;
-    char *points = NULL;
+    const char **probes = NEW_ARRAY(const char *, route->count);
     for (uint32_t i = 0; i < route->count; i++)
-        if (i <= ENDS || i + ENDS >= route->count)
-            sentence_add(&points, " -> ", "%s",
-                         i == ENDS && i + ENDS + 1 < route->count
-                             ? "..."
-                             : names_text(&why->query->names, route->names[i]));
+        probes[i] = names_text(&why->query->names, route->names[i]);
+    char *points = sentence_route(group->category, probes, route->count);
     putchar('\n');
-    term_say(STYLE_BOLD, "Route %s%s%s", group->category ? group->category : "",
-             group->category ? ": " : "", points ? points : "(other)");
+    term_say(STYLE_BOLD, "Route %s", points);
+    free(probes);
     free(points);
     term_say(STYLE_DIM, "  %s, with a median of %s. It holds %s of the whole tail's excess.",
              term_plural(group->count, "transaction").text, units_duration(group->median_ns).text,

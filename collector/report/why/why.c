@@ -110,6 +110,27 @@ static void routes_rank(struct why *why)
     qsort(why->routes.items, why->routes.count, sizeof(*why->routes.items), by_tail_share);
 }
 
+/* The summary's number for a counter, under any of its spellings; or negative. */
+static int32_t counter_find(const struct query *query, const struct summary *summary,
+                            const char *name)
+{
+    ARRAY_EACH (set, query->metric_sets) {
+        const int32_t column = metric_set_column(*set, name);
+        if (column >= 0)
+            return names_find(&summary->counters, (*set)->catalog->counters[column]);
+    }
+    return -1;
+}
+
+static const struct metric_set *topdown_find(const struct query *query)
+{
+    ARRAY_EACH (set, query->metric_sets)
+        if ((*set)->model && (*set)->base >= 0 &&
+            metric_set_find(*set, why_causes[CAUSE_BACKEND_BOUND].key) >= 0)
+            return *set;
+    return NULL;
+}
+
 void why_start(struct why *why, const struct query *query, struct summary *summary, double percent)
 {
     const struct names *counters = &summary->counters;
@@ -118,10 +139,10 @@ void why_start(struct why *why, const struct query *query, struct summary *summa
                               .by_route = NEW_ARRAY(struct group_work *, summary->routes.count),
                               .route_count = summary->routes.count,
                               .measures = MEASURE_COUNTERS + (uint32_t)counters->texts.count,
-                              .faults = names_find(counters, "page-faults"),
-                              .allocated = names_find(counters, "allocated-bytes"),
-                              .task_clock = names_find(counters, "task-clock"),
-                              .cycles = names_find(counters, "cycles")};
+                              .faults = counter_find(query, summary, "page-faults"),
+                              .allocated = counter_find(query, summary, "allocated-bytes"),
+                              .task_clock = counter_find(query, summary, "task-clock"),
+                              .topdown = topdown_find(query)};
     *why = (struct why){.percent = percent, .query = query, .summary = summary, .work = work};
     ARRAY_EACH (place, summary->routes) {
         const struct route *route = *place;
@@ -287,7 +308,7 @@ static void note_os(struct why *why)
 static void note_unmeasured(struct why *why)
 {
     note_os(why);
-    if (why->work->cycles < 0)
+    if (!why->work->topdown)
         MUST(ARRAY_PUSH(why->unmeasured,
                         sentence("Time on the CPU is not split into stalls and work: that needs "
                                  "'record -c topdown', on a machine with a PMU.")));

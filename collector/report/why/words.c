@@ -10,7 +10,7 @@
 enum { EVIDENCE_COUNTERS = 4 };
 
 const struct why_cause_info why_causes[CAUSE_COUNT] = {
-    [CAUSE_UNKNOWN] = {"unknown", "the cause is unknown, since the OS was not watched"},
+    [CAUSE_UNKNOWN] = {"unknown", "the cause is unknown"},
     [CAUSE_ON_CPU] = {"on_cpu", "the thread was running on the CPU"},
     [CAUSE_PREEMPTED] = {"preempted", "the thread was preempted"},
     [CAUSE_BLOCKED] = {"blocked", "the thread was blocked"},

@@ -91,8 +91,9 @@ struct why_work {
     size_t route_count;
     struct map stretches;
     uint32_t measures;
-    int32_t faults, allocated, task_clock, cycles; /* counters' numbers, or negative */
-    uint64_t slow_seen, slow_unwatched;            /* segments of slow transactions */
+    int32_t faults, allocated, task_clock; /* counters' numbers, or negative */
+    const struct metric_set *topdown;      /* or NULL */
+    uint64_t slow_seen, slow_unwatched;    /* segments of slow transactions */
 
     const struct catalog *catalog; /* that the next two are for */
     uint32_t trace;

@@ -1,0 +1,10 @@
+/* A comparison, on standard output. Text and Markdown show at most `top` routes, and any that got
+ * worse. */
+#pragma once
+
+#include "report/compare/compare.h"
+
+enum compare_style { COMPARE_TEXT, COMPARE_MARKDOWN };
+
+void comparison_print(const struct comparison *comparison, enum compare_style style, size_t top);
+void comparison_print_json(const struct comparison *comparison);
