@@ -67,14 +67,8 @@ static inline uint32_t metric_set_load(const struct metric_set *set, size_t lane
     return available;
 }
 
-/* From the program's latest run. Anything that is not finite is null. */
-static inline double metric_set_lane(const struct metric_set *set, size_t lane, size_t metric)
-{
-    return set->program.cells.items[set->metrics.items[metric].cell][lane];
-}
-
-/* The same, after a run on one lane. */
+/* From the first lane of the program's latest run. Anything that is not finite is null. */
 static inline double metric_set_value(const struct metric_set *set, size_t metric)
 {
-    return metric_set_lane(set, 0, metric);
+    return set->program.cells.items[set->metrics.items[metric].cell][0];
 }

@@ -125,13 +125,16 @@ static void add_metrics(const struct summary *summary, struct route *route, uint
 {
     const struct metric_set *set = summary->set;
     program_run(&set->program, lanes);
-    for (uint32_t lane = 0; lane < lanes; lane++) {
-        struct series_metric *metrics = series_at(route, first + lane)->metrics;
-        for (size_t i = 0, count = set->metrics.count; i < count; i++) {
-            const double value = metric_set_lane(set, lane, i);
-            if (isfinite(value))
-                distribution_add(&metrics[summary->metric_of[i]].values, value);
-        }
+    struct series_metric *metrics[PROGRAM_LANES] = {0};
+    for (uint32_t lane = 0; lane < lanes; lane++)
+        metrics[lane] = series_at(route, first + lane)->metrics;
+    for (size_t i = 0, count = set->metrics.count; i < count; i++) {
+        const program_cell values = set->program.cells.items[set->metrics.items[i].cell];
+        const size_t metric = summary->metric_of[i];
+#pragma GCC unroll 4
+        for (uint32_t lane = 0; lane < PROGRAM_LANES; lane++)
+            if (lane < lanes && isfinite(values[lane]))
+                distribution_add(&metrics[lane][metric].values, values[lane]);
     }
 }
 
