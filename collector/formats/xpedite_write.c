@@ -41,8 +41,9 @@ static void describe(struct conversion *conversion, const char *cpu, char *const
             trace_write(writer,
                         &(struct record){RECORD_INFO, .key = facts[i][0], .value = facts[i][1]});
     trace_write(writer, &(struct record){RECORD_CLOCK,
-                                         .clock = {llround(capture->hz * 1000),
-                                                   capture->first_ticks, capture->realtime_ns}});
+                                         .clock = {.millihertz = llround(capture->hz * 1000),
+                                                   .origin_ticks = capture->first_ticks,
+                                                   .origin_realtime_ns = capture->realtime_ns}});
     for (uint32_t i = 0; i < capture->counter_count; i++)
         trace_write(writer, &(struct record){RECORD_COUNTER, .counter = {i}, .name = counters[i]});
     ARRAY_EACH (probe, capture->probes) {
@@ -129,7 +130,8 @@ static int64_t write_pass(struct conversion *conversion, struct lane *lanes, siz
         earliest = lane->left ? MIN(earliest, lane->next.ticks) : earliest;
         if (!input->count)
             continue;
-        struct record record = {RECORD_EVENTS, .events = {lane - lanes + 1, PROCESS}};
+        struct record record = {RECORD_EVENTS,
+                                .events = {.thread = lane - lanes + 1, .process = PROCESS}};
         block_encode(conversion->codec, input, conversion->words, &record);
         trace_write(conversion->writer, &record);
     }

@@ -10,10 +10,11 @@
 /* Lists of these end with an entry of zeros. */
 struct pmu_event {
     const char *symbol; /* in formulas */
-    const char *names;  /* the maker's spelling, and then any others, between spaces */
-    uint64_t config;    /* for PERF_TYPE_RAW */
-    uint8_t level;      /* of topdown that counts it, or 0 */
-    uint8_t counters;   /* a bit for each general counter that can; 0 for all */
+    /* A generic name in lower case; or the maker's in capitals, and any others, between spaces. */
+    const char *names;
+    uint64_t config;  /* for PERF_TYPE_RAW */
+    uint8_t level;    /* of topdown that counts it, or 0 */
+    uint8_t counters; /* a bit for each general counter that can; 0 for all */
 };
 
 /* A step towards the topdown parts, as a fraction of all slots. Of two with one symbol, the first

@@ -53,7 +53,9 @@ static bool find_generic(const char *name, struct event_code *code)
 struct event_code event_of_model(const struct pmu_event *event)
 {
     struct event_code code;
-    return find_generic(event->names, &code) ? code : raw_code(event->config);
+    return islower((unsigned char)*event->names) && find_generic(event->names, &code)
+               ? code
+               : raw_code(event->config);
 }
 
 bool event_same(struct event_code a, struct event_code b)

@@ -142,7 +142,7 @@ NO_INLINE static int add_counters(struct summary *summary, struct route *route,
                                   const struct timeline *timeline)
 {
     const struct metric_set *set = summary->set;
-    int64_t totals[COUNTERS_MAX];
+    int64_t totals[COUNTERS_MAX] = {0};
     for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
         totals[i] = timeline_delta(timeline, 0, timeline->count - 1, i);
     for (uint32_t i = 0, count = MAX(route->count, 1); i < count; i++) {

@@ -22,7 +22,7 @@ int64_t timeline_delta(const struct timeline *timeline, uint32_t from, uint32_t 
 
 void timeline_run_metrics(const struct timeline *timeline, uint32_t from, uint32_t to)
 {
-    int64_t deltas[COUNTERS_MAX];
+    int64_t deltas[COUNTERS_MAX] = {0};
     for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
         deltas[i] = timeline_delta(timeline, from, to, i);
     metric_set_load(timeline->catalog->metrics, 0, deltas, timeline_ns(timeline, from, to));
