@@ -1,5 +1,7 @@
 #include "cli/input.h"
 
+#include <stdio.h>
+
 #include "base/must.h"
 #include "cli/progress.h"
 #include "formats/baseline.h"
@@ -16,12 +18,32 @@ const struct option_spec query_option_specs[] = {
     {0},
 };
 
+/* All of them must hold. */
+static const char *filters_joined(const struct arguments *arguments)
+{
+    static char joined[EXPR_BYTES_MAX + 2]; /* so that too much is still too much when cut */
+    size_t cursor = 0, used = 0, count = 0;
+    for (const char *filter;
+         used < sizeof(joined) && (filter = option_next(arguments, "where", &cursor));)
+        used += (size_t)snprintf(joined + used, sizeof(joined) - used, "%s(%s)",
+                                 count++ ? " && " : "", filter);
+    return count > 1 ? joined : option_text(arguments, "where", NULL);
+}
+
+static const char *last_given(const struct arguments *arguments, const char *name)
+{
+    size_t cursor = 0;
+    if (option_next(arguments, name, &cursor) && option_next(arguments, name, &cursor))
+        cli_say("warning: --%s is given more than once, and only the last counts", name);
+    return option_text(arguments, name, NULL);
+}
+
 struct query_options input_options(const struct arguments *arguments)
 {
     struct query_options options = {
-        .where = option_text(arguments, "where", NULL),
-        .by = option_text(arguments, "by", NULL),
-        .route = option_text(arguments, "route", NULL),
+        .where = filters_joined(arguments),
+        .by = last_given(arguments, "by"),
+        .route = last_given(arguments, "route"),
         .begin = option_text(arguments, "begin", NULL),
         .end = option_text(arguments, "end", NULL),
         .fold = option_given(arguments, "fold"),

@@ -62,7 +62,11 @@ static const struct builtin {
 };
 
 static const char *const facts[] = {"host", "kernel", "cpu", "cpu_name", "command"};
-static const char meta_prefix[] = "meta.";
+
+static bool is_meta(const char *name)
+{
+    return strncmp(name, "meta.", strlen("meta.")) == 0;
+}
 
 static int32_t find_point(const struct scope *scope, const char *name, const char *suffix)
 {
@@ -95,6 +99,15 @@ static int unknown_point(const struct scope *scope, const char *source, struct e
                      *near ? near : " 'nanolap probes TRACE' lists them.");
 }
 
+static bool has_meta(const struct scope *scope)
+{
+    for (size_t i = 0; i < scope->count; i++)
+        ARRAY_EACH (info, scope->catalogs[i]->info)
+            if (is_meta(info->key))
+                return true;
+    return false;
+}
+
 static int unknown_name(const struct scope *scope, const struct expr_reference *reference,
                         struct error *error)
 {
@@ -103,6 +116,9 @@ static int unknown_name(const struct scope *scope, const struct expr_reference *
         return expr_fail(error, ENOENT, reference->source, reference->name.offset,
                          "'%.100s' is a probe. Ask about it with has(), data(), tag() or time().",
                          name);
+    if (is_meta(name) && !has_meta(scope))
+        return expr_fail(error, ENOENT, reference->source, reference->name.offset,
+                         "no trace has '%.100s'. 'record --meta KEY=VALUE' stores one.", name);
     const char *known[256];
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(builtins); i++)
@@ -116,8 +132,7 @@ static int unknown_name(const struct scope *scope, const struct expr_reference *
              k++)
             known[count++] = catalog->metrics->metrics.items[k].name;
         ARRAY_EACH (info, catalog->info)
-            if (strncmp(info->key, meta_prefix, strlen(meta_prefix)) == 0 &&
-                count < COUNT_OF(known))
+            if (is_meta(info->key) && count < COUNT_OF(known))
                 known[count++] = info->key;
     }
     return expr_unknown(reference, known, count, error);
@@ -219,7 +234,7 @@ static int bind_builtin(const struct scope *scope, const struct builtin *builtin
 
 /* A key may hold a dash, so one that is unknown is first tried in parts. */
 static int bind_info(const struct scope *scope, const struct expr_reference *reference,
-                     bool is_meta, struct expr_binding *binding, struct error *error)
+                     struct expr_binding *binding, struct error *error)
 {
     binding->type = EXPR_LOOSE;
     for (size_t i = 0; i < scope->count; i++) {
@@ -229,7 +244,7 @@ static int bind_info(const struct scope *scope, const struct expr_reference *ref
             return 0;
         }
     }
-    return !is_meta || scope->tolerance == TOLERATE_COUNTERS
+    return !is_meta(reference->name.text) || scope->tolerance == TOLERATE_COUNTERS
                ? 0
                : unknown_name(scope, reference, error);
 }
@@ -254,11 +269,11 @@ static int bind(void *context, const struct expr_reference *reference, struct ex
     const bool ternary = strchr(name, ':') && strchr(reference->source, '?');
     if (reference->called || (ternary && find_counter(scope, name, false) < 0))
         return unknown_name(scope, reference, error);
-    if (strncmp(name, meta_prefix, strlen(meta_prefix)) == 0)
-        return bind_info(scope, reference, true, binding, error);
+    if (is_meta(name))
+        return bind_info(scope, reference, binding, error);
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (strcmp(name, facts[i]) == 0)
-            return bind_info(scope, reference, false, binding, error);
+            return bind_info(scope, reference, binding, error);
     binding->load = load_counter;
     return bind_column(scope, reference->source, reference->name, binding, error);
 }

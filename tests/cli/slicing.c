@@ -44,6 +44,22 @@ Test(slicing, each_name_reads_its_part_of_the_timeline)
         cr_expect_eq(selected(second[i]), 2000, "%s", second[i]);
 }
 
+Test(slicing, all_of_several_filters_must_hold)
+{
+    script_write("t.lap", orders);
+    cr_assert_eq(selected("total < 1us' --where 'has(work) || has(queued)"), 150);
+    assert_contains(sh("nanolap report t.lap --by pid --by tid").err, "only the last counts");
+}
+
+Test(slicing, tags_that_look_alike_are_kept_apart)
+{
+    script_write("t.lap", "1 0 begin a; 1 1 tag t axbxc; 1 2 end b; 1 3 begin a; 1 4 tag t aybyc;"
+                          "1 5 end b; 1 6 begin a; 1 7 tag t axbxc; 1 8 end b");
+    json_t *report = sh_json("nanolap report t.lap --json --by 'tag(t)'");
+    cr_assert_eq(number_at(report, "routes.0.count"), 2);
+    cr_assert_str_eq(json_string_value(json_at(report, "routes.1.category")), "aybyc");
+}
+
 Test(slicing, mistakes_are_errors_that_say_what_to_try)
 {
     static const char *const cases[][2] = {
