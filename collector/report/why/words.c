@@ -78,11 +78,12 @@ static void evidence_time(char **text, const char *what, struct why_pair ns, dou
                      units_duration(ns.typical).text);
 }
 
-static bool evidence_count(char **text, const char *what, struct why_pair count)
+static bool evidence_count(char **text, const char *one, const char *many, struct why_pair count)
 {
     const bool rose = count.slow >= 1.2 * count.typical && count.slow - count.typical >= 0.1;
+    const struct term_text slow = term_number(count.slow);
     if (rose)
-        sentence_add(text, ", ", "%s %s (%s)", term_number(count.slow).text, what,
+        sentence_add(text, ", ", "%s %s (%s)", slow.text, strcmp(slow.text, "1") == 0 ? one : many,
                      term_number(count.typical).text);
     return rose;
 }
@@ -97,18 +98,20 @@ char *why_evidence(const struct why *why, const struct why_segment *segment)
         segment->ns.typical - segment->blocked_ns.typical - segment->preempted_ns.typical,
         segment->ns.slow - segment->blocked_ns.slow - segment->preempted_ns.slow};
     if (isnan(running.slow))
-        evidence_time(&facts, segment->cause == CAUSE_QUEUED ? "waited" : "here", segment->ns, 0);
+        evidence_time(&facts, segment->cause == CAUSE_QUEUED ? "queued" : "in this segment",
+                      segment->ns, 0);
     evidence_time(&facts, "blocked", segment->blocked_ns, excess_ns / 20);
     evidence_time(&facts, "preempted", segment->preempted_ns, excess_ns / 20);
     evidence_time(&facts, "on the CPU", running, excess_ns / 20);
-    evidence_count(&facts, "switches", segment->switches);
-    evidence_count(&facts, "migrations", segment->migrations);
-    evidence_count(&facts, "page faults", segment->faults);
+    evidence_count(&facts, "switch", "switches", segment->switches);
+    evidence_count(&facts, "migration", "migrations", segment->migrations);
+    evidence_count(&facts, "page fault", "page faults", segment->faults);
     const struct names *counters = &why->summary->counters;
     for (uint32_t i = 0, shown = 0; i < counters->texts.count && shown < EVIDENCE_COUNTERS; i++)
         if (strcmp(names_text(counters, i), "page-faults") != 0)
-            shown += evidence_count(&facts, names_text(counters, i), segment->counters[i]);
-    char *text = facts ? sentence("A slow one (a typical one): %s.", facts) : NULL;
+            shown += evidence_count(&facts, names_text(counters, i), names_text(counters, i),
+                                    segment->counters[i]);
+    char *text = facts ? sentence("In a slow one (and a typical one): %s.", facts) : NULL;
     free(facts);
     return text;
 }
