@@ -33,7 +33,8 @@ static const char *filters_joined(const struct arguments *arguments)
 static const char *last_given(const struct arguments *arguments, const char *name)
 {
     size_t cursor = 0;
-    if (option_next(arguments, name, &cursor) && option_next(arguments, name, &cursor))
+    option_next(arguments, name, &cursor);
+    if (option_next(arguments, name, &cursor))
         cli_say("warning: --%s is given more than once, and only the last counts", name);
     return option_text(arguments, name, NULL);
 }

@@ -58,10 +58,13 @@ static inline uint32_t metric_set_load(const struct metric_set *set, size_t lane
                                        const int64_t *deltas, double ns)
 {
     program_cell *cells = set->program.cells.items;
-    uint32_t available = 0;
-    for (uint32_t i = 0, count = set->column_count; i < count; i++) {
-        cells[i][lane] = deltas[i] == COUNTER_NONE ? NAN : (double)deltas[i];
-        available |= (uint32_t)(deltas[i] != COUNTER_NONE) << i;
+    uint32_t available = (uint32_t)((UINT64_C(1) << set->column_count) - 1);
+    for (size_t i = 0, count = set->column_count; i < count; i++) {
+        cells[i][lane] = (double)deltas[i];
+        if (UNLIKELY(deltas[i] == COUNTER_NONE)) {
+            cells[i][lane] = NAN;
+            available &= ~(UINT32_C(1) << i);
+        }
     }
     cells[METRIC_NS_CELL][lane] = ns;
     return available;

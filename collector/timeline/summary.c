@@ -113,9 +113,10 @@ static bool add_deltas(const struct summary *summary, struct series *series, con
     if (UNLIKELY(series->counter_count < counters || series->metric_count < metrics) &&
         !series_widen(series, counters, metrics))
         return false;
-    for (uint32_t i = 0, count = summary->catalog->counter_count; i < count; i++)
-        if (deltas[i] != COUNTER_NONE)
-            distribution_add(&series->counters[summary->counter_of[i]], (double)deltas[i]);
+    struct distribution *const distributions = series->counters;
+    for (size_t i = 0, count = summary->catalog->counter_count; i < count; i++)
+        if (LIKELY(deltas[i] != COUNTER_NONE))
+            distribution_add(&distributions[summary->counter_of[i]], (double)deltas[i]);
     return true;
 }
 
