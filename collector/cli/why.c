@@ -33,13 +33,16 @@ static int explain(const struct arguments *arguments, char *const *paths, double
     struct summary summary = {0};
     struct why why = {0};
     struct query first = {
-        .options = input_options(arguments), .handler = summary_add, .context = &summary};
+        .options = input_options(arguments), .handler = summary_add_total, .context = &summary};
     struct query second = {.options = first.options, .handler = why_add, .context = &why};
-    second.options.os = true;
     int status = input_read(&first, paths, count, false);
     if (status == EXIT_DONE) {
         MUST(summary_finish(&summary) == 0);
         why_start(&why, &first, &summary, percent);
+        if (!option_given(arguments, "json") && !option_given(arguments, "all"))
+            why_limit(&why, (size_t)top);
+        ARRAY_EACH (catalog, first.catalogs)
+            second.options.os |= (*catalog)->has_os_events;
         status = input_read(&second, paths, count, true);
     }
     if (status == EXIT_DONE) {

@@ -36,11 +36,15 @@ static void widen_rows(struct engine *engine, struct thread *thread, size_t from
                      ARRAY_RESERVE(thread->wide_rows, thread->block.points.count * columns)))
         return;
     thread->rows = thread->wide_rows.items;
-    for (size_t i = from; i < thread->stop; i++) {
+    const struct point *points = thread->block.points.items;
+    int64_t totals[OS_COLUMN_COUNT], steady_until = INT64_MIN;
+    for (size_t i = from, stop = thread->stop; i < stop; i++) {
         int64_t *row = thread->rows + i * columns;
         for (size_t c = 0; c < counters; c++)
             row[c] = thread->block.counters.items[i * counters + c];
-        os_state_read(&thread->os, thread->block.points.items[i].ticks, row + counters);
+        if (UNLIKELY(i == from || points[i].ticks >= steady_until))
+            steady_until = os_state_read(&thread->os, points[i].ticks, totals);
+        memcpy(row + counters, totals, sizeof(totals));
     }
 }
 

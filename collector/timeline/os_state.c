@@ -51,7 +51,7 @@ void os_state_advance(struct os_state *os, int64_t ticks)
         apply(os, &os->events.items[os->next++]);
 }
 
-void os_state_read(struct os_state *os, int64_t ticks, int64_t *columns)
+int64_t os_state_read(struct os_state *os, int64_t ticks, int64_t *columns)
 {
     os_state_advance(os, ticks);
     /* A thread that fires a probe is running: its switch back in is late only by rounding. */
@@ -64,5 +64,10 @@ void os_state_read(struct os_state *os, int64_t ticks, int64_t *columns)
     else
         for (size_t i = 0; i < OS_COLUMN_COUNT; i++)
             columns[i] = COUNTER_NONE;
+    const bool steady =
+        !os->was_unwatched && os->last.kind != OS_PREEMPTED && os->last.kind != OS_BLOCKED;
     os->was_unwatched = false;
+    return !steady                       ? ticks
+           : os->next < os->events.count ? os->events.items[os->next].ticks
+                                         : INT64_MAX;
 }

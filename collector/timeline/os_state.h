@@ -15,7 +15,8 @@ struct os_state {
 
 /* Queues the events of an OS record. False when memory is short. */
 bool os_state_take(struct os_state *os, const struct record *record);
-/* Writes the running totals at `ticks`, or COUNTER_NONE. */
-void os_state_read(struct os_state *os, int64_t ticks, int64_t *columns);
+/* Writes the running totals at `ticks`, or COUNTER_NONE. Returns the time up to which a later
+ * reading would be the same. */
+int64_t os_state_read(struct os_state *os, int64_t ticks, int64_t *columns);
 /* Takes in the events up to `ticks`, to bound the memory of a thread that fires no probes. */
 void os_state_advance(struct os_state *os, int64_t ticks);

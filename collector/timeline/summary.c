@@ -178,6 +178,17 @@ int summary_add(void *context, const struct timeline *timeline, uint32_t categor
                                                             : 0;
 }
 
+int summary_add_total(void *context, const struct timeline *timeline, uint32_t category)
+{
+    struct summary *summary = context;
+    struct route *route = route_guess(summary, timeline, category);
+    if (!route || (UNLIKELY(summary->catalog != timeline->catalog) &&
+                   match_names(summary, timeline->catalog) < 0))
+        return -ENOMEM;
+    distribution_add(&route->total.ns, timeline_total_ns(timeline));
+    return 0;
+}
+
 static int by_count(const void *a, const void *b)
 {
     const struct route *left = *(struct route *const *)a, *right = *(struct route *const *)b;

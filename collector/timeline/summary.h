@@ -43,6 +43,8 @@ struct route *summary_route(struct summary *summary, const struct timeline *time
                             uint32_t category);
 /* A query_handler. */
 int summary_add(void *summary, const struct timeline *timeline, uint32_t category);
+/* The same, but only the total's time and the counters' names are kept. */
+int summary_add_total(void *summary, const struct timeline *timeline, uint32_t category);
 /* Orders the routes and works out the totals. More may be added, and this called again. */
 int summary_finish(struct summary *summary);
 void summary_free(struct summary *summary);

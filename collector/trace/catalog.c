@@ -226,6 +226,9 @@ int catalog_apply(struct catalog *catalog, const struct record *record, struct e
         return 0;
     case RECORD_SYNC:
         return ticks_sound(record->sync.ticks) && record->sync.realtime_ns >= 0 ? 0 : -EBADMSG;
+    case RECORD_OS:
+        catalog->has_os_events = true;
+        return 0;
     case RECORD_JUMP:
         catalog->clock_jumps++;
         return 0;

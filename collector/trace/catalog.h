@@ -50,6 +50,7 @@ struct catalog {
 
     uint64_t events, lost_events, thread_count, toggles, clock_jumps;
     uint64_t bytes, skipped_bytes, damaged_places;
+    bool has_os_events;
     bool stopped; /* it has its STOP record, so it was not cut short */
 };
 

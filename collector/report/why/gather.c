@@ -150,7 +150,7 @@ int why_add(void *context, const struct timeline *timeline, uint32_t category)
     const struct route *route = MUST(summary_route(work->summary, timeline, category));
     const double total_ns = timeline_total_ns(timeline);
     const uint32_t lot = why_lot(timeline->id);
-    if (LIKELY(route->index < work->route_count))
+    if (route->index < work->route_count && work->by_route[route->index])
         group_add(work, work->by_route[route->index], timeline, total_ns, lot);
     if (why->overall)
         group_add(work, group_work(why->overall), timeline, total_ns, lot);

@@ -34,13 +34,14 @@ static struct fit fit_try(const struct episodes *episodes, double length)
     const double tolerance = episodes->in_time ? length * time_tolerance : 0.5;
     double hits = 0, sum = 0, sum_ns = 0;
     for (size_t i = 0; i < episodes->count; i++) {
-        for (size_t next = i + 1; next < MIN(episodes->count, i + LOOK_AHEAD); next++) {
-            if (fabs(distance(episodes, i, next) - length) <= tolerance) {
-                hits++;
-                sum += distance(episodes, i, next);
-                sum_ns += episodes->items[next].start_ns - episodes->items[i].start_ns;
-                break;
-            }
+        const size_t end = MIN(episodes->count, i + LOOK_AHEAD);
+        size_t next = i + 1;
+        while (next < end && distance(episodes, i, next) < length - tolerance)
+            next++;
+        if (next < end && distance(episodes, i, next) <= length + tolerance) {
+            hits++;
+            sum += distance(episodes, i, next);
+            sum_ns += episodes->items[next].start_ns - episodes->items[i].start_ns;
         }
     }
     return hits ? (struct fit){hits / (double)(episodes->count - 1), sum / hits, sum_ns / hits}

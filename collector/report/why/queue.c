@@ -79,20 +79,46 @@ static void activity_add(struct queue *queue, struct activity activity)
              map_put(&queue->by_names, key, queue->activities.count));
 }
 
+/* Whether the thread has a transaction open after `point`, if it had `before` at `first`. */
+static bool busy_after(const struct point *point, const struct point *first, bool before)
+{
+    for (size_t i = (size_t)(point - first) + 1; i--;) {
+        if (kind_is_begin(first[i].kind) || first[i].kind == KIND_RESUME)
+            return true;
+        if (first[i].kind >= KIND_END && first[i].kind <= KIND_PARK)
+            return false;
+    }
+    return before;
+}
+
+/* The last point, from `point` on, that comes before anything waits again. */
+static const struct point *skip_quiet(const struct server *server, const struct point *point,
+                                      const struct point *end)
+{
+    const size_t cursor = server->point_cursor;
+    if (cursor && server->steps.items[cursor - 1].waiting)
+        return point;
+    const int64_t until =
+        cursor < server->steps.count ? server->steps.items[cursor].ticks : INT64_MAX;
+    while (point + 1 < end && point[1].ticks < until)
+        point++;
+    return point;
+}
+
 static void server_take_points(struct server *server, const struct block *block)
 {
-    ARRAY_EACH (point, block->points) {
+    const struct point *end = block->points.items + block->points.count;
+    for (const struct point *point = block->points.items; point < end;) {
         const double area = area_until(server, &server->point_cursor, point->ticks);
         if (area > server->point_area)
             activity_add(server->queue,
                          (struct activity){server->last_name, point->name, !server->busy,
                                            area - server->point_area});
+        const struct point *last = skip_quiet(server, point, end);
         server->point_area = area;
-        server->last_name = point->name;
-        if (kind_is_begin(point->kind) || point->kind == KIND_RESUME)
-            server->busy = true;
-        else if (point->kind >= KIND_END && point->kind <= KIND_PARK)
-            server->busy = false;
+        server->last_name = last->name;
+        server->busy = busy_after(last, point, server->busy);
+        point = last + 1;
     }
 }
 

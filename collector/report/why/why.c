@@ -164,6 +164,12 @@ void why_start(struct why *why, const struct query *query, struct summary *summa
         group_detail(group_work(why->routes.items[i]), &why->routes.items[i]->route->total.ns);
 }
 
+void why_limit(struct why *why, size_t top)
+{
+    for (size_t i = MAX(top, 1); i < why->routes.count; i++)
+        why->work->by_route[why->routes.items[i]->route->index] = NULL;
+}
+
 static double tier_mean_ns(const struct group_work *group, enum tier tier)
 {
     return group->counts[tier] ? group->sums_ns[tier] / (double)group->counts[tier] : NAN;

@@ -1,7 +1,7 @@
 /* What makes the slow transactions slow. docs/why.md gives the method.
  *
  * The caller drives the passes over the traces, and may do its own work in them:
- *   1. summary_add() and summary_finish(), then why_start();
+ *   1. summary_add_total() or summary_add(), and summary_finish(), then why_start();
  *   2. why_add(), from a new query with the same options and `os` set, then why_finish();
  *   3. why_read_queues(), which reads the traces only if slow ones waited at a hand-off. */
 #pragma once
@@ -131,6 +131,9 @@ struct why {
 
 /* `query` and `summary` are the first pass's, and must outlast `why`. 0 < percent <= 50. */
 void why_start(struct why *why, const struct query *query, struct summary *summary, double percent);
+/* Before the second pass: saves the work on all but the first `top` routes, whose verdicts and
+ * segments must then be ignored. */
+void why_limit(struct why *why, size_t top);
 /* A query_handler. */
 int why_add(void *why, const struct timeline *timeline, uint32_t category);
 void why_finish(struct why *why);

@@ -87,7 +87,7 @@ struct group_work {
 
 struct why_work {
     struct summary *summary;
-    struct group_work **by_route; /* by route.index */
+    struct group_work **by_route; /* by route.index; NULL for one that is not wanted */
     size_t route_count;
     struct map stretches;
     uint32_t measures;
