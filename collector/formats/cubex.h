@@ -13,7 +13,8 @@
 /* Cube's readers want one root. This attribute says that the root only joins our several. */
 #define CUBEX_JOINED_KEY "nanolap.joined_roots"
 
-enum { CUBEX_METRICS_MAX = 4096, CUBEX_SPARSE = 1, CUBEX_DENSE = 3 };
+enum { CUBEX_METRICS_MAX = 4096, CUBEX_INDEX_HEADER_BYTES = 18 };
+enum { CUBEX_SPARSE = 1, CUBEX_DENSE = 3 };
 
 /* Fills in and finishes an empty profile. */
 int cubex_read(struct profile *profile, struct source *source, struct error *error);

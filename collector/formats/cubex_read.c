@@ -12,7 +12,7 @@
 /* A difference of counter readings that came out below 0 is stored just under 2^64. */
 #define WRAPPED_MIN (UINT64_MAX - UINT32_MAX)
 
-enum { INDEX_HEADER_BYTES = 18, BLOCK_ENTRY_BYTES = 24 };
+enum { BLOCK_ENTRY_BYTES = 24 };
 
 enum encoding { SIGNED, UNSIGNED, REAL };
 
@@ -80,26 +80,26 @@ static bool starts_with(const struct tar_member *member, const char *magic)
 
 static int read_index(const struct cube *cube, struct table *table, const struct tar_member *index)
 {
-    if (!starts_with(index, CUBEX_INDEX_MAGIC) || index->size < INDEX_HEADER_BYTES)
+    if (!starts_with(index, CUBEX_INDEX_MAGIC) || index->size < CUBEX_INDEX_HEADER_BYTES)
         return error_set(cube->error, EBADMSG, "it lacks the header " CUBEX_INDEX_MAGIC);
     const uint8_t *order = index->bytes + strlen(CUBEX_INDEX_MAGIC);
     table->big_endian = order[0] != 1;
     if (load(order, 4, table->big_endian) != 1)
         return error_set(cube->error, EBADMSG, "its byte order mark is damaged");
-    const uint8_t format = index->bytes[INDEX_HEADER_BYTES - 1];
+    const uint8_t format = index->bytes[CUBEX_INDEX_HEADER_BYTES - 1];
     const uint32_t nodes = table->rows = (uint32_t)cube->anchor.ends.count;
     if (format == CUBEX_DENSE)
         return 0;
     if (format != CUBEX_SPARSE)
         return error_set(cube->error, EBADMSG, "its format is %u, not sparse (1) or dense (3)",
                          format);
-    const size_t words = (index->size - INDEX_HEADER_BYTES) / 4;
+    const size_t words = (index->size - CUBEX_INDEX_HEADER_BYTES) / 4;
     if (words)
-        table->rows = (uint32_t)load(index->bytes + INDEX_HEADER_BYTES, 4, table->big_endian);
+        table->rows = (uint32_t)load(index->bytes + CUBEX_INDEX_HEADER_BYTES, 4, table->big_endian);
     if (table->rows >= words)
         return error_set(cube->error, EBADMSG, "its %zu bytes are too few for %u rows", index->size,
                          table->rows);
-    table->positions = index->bytes + INDEX_HEADER_BYTES + 4;
+    table->positions = index->bytes + CUBEX_INDEX_HEADER_BYTES + 4;
     bool *seen = NEW_ARRAY(bool, nodes);
     int status = 0;
     for (size_t row = 0; !status && row < table->rows; row++) {
