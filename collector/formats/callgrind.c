@@ -90,7 +90,8 @@ static void put_node(struct writer *writer, uint32_t at)
     put_function(writer, at, false);
     stream_integer(stream, line);
     put_costs(writer, at == NODE_NONE ? 0 : at, (uint32_t)(at + 1));
-    PROFILE_EACH_CHILD (child, profile, at) {
+    PROFILE_EACH_CHILD(child, profile, at)
+    {
         put_function(writer, child, true);
         stream_text(stream, "calls=");
         stream_integer(stream, call_count(writer, child));

@@ -11,7 +11,7 @@ double cost_unit_ns(const struct profile_metric *metric)
     static const struct {
         const char *unit;
         double ns;
-    } units[] = {{"ns", 1},   {"us", 1e3}, {"usec", 1e3}, {"ms", 1e6},
+    } units[] = {{"ns", 1},     {"us", 1e3}, {"usec", 1e3}, {"ms", 1e6},
                  {"msec", 1e6}, {"s", 1e9},  {"sec", 1e9},  {"seconds", 1e9}};
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (strcasecmp(metric->unit, units[i].unit) == 0)
@@ -73,7 +73,7 @@ static void move_cells(struct profile *cut, const struct profile *whole, uint32_
             else if (column->given != EXCLUSIVE)
                 *own = metric_combine(column, *own, values[INCLUSIVE][old]);
         }
-        }
+    }
 }
 
 static void copy_metrics(struct profile *cut, const struct profile *whole)

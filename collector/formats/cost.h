@@ -16,5 +16,6 @@ int cost_check(const struct profile *profile, uint32_t metric, struct error *err
 int64_t *cost_sums(struct profile *profile, uint32_t metric);
 
 /* Folds each call path whose inclusive `metric` is below `least` into its parent, and returns how
- * many went. Roots stay. Totals do not change, but for the calls, which stay those of what is left. */
+ * many went. Roots stay. Totals do not change, but for the calls, which stay those of what is left.
+ */
 size_t cost_cut_off(struct profile *profile, uint32_t metric, double least);

@@ -144,7 +144,8 @@ static void put_system(FILE *xml, const struct profile *profile)
                     groups++, process, process);
         fprintf(xml, "<location Id=\"%zu\">", id);
         put_xml(xml, "<name>", threads[id].name, "</name>");
-        fprintf(xml, "<rank>%" PRId64 "</rank><type>thread</type></location>\n", threads[id].thread);
+        fprintf(xml, "<rank>%" PRId64 "</rank><type>thread</type></location>\n",
+                threads[id].thread);
         if (id + 1 == profile->threads.count || threads[id + 1].process != process)
             fputs("</locationgroup>\n", xml);
     }
@@ -237,8 +238,8 @@ static void put_data(struct writer *writer, size_t id)
         if (cnode >= writer->joined)
             row_add(row, profile, metric, cnode - writer->joined, layout.scope);
         else if (layout.scope == INCLUSIVE)
-            PROFILE_EACH_CHILD (root, profile, NODE_NONE)
-                row_add(row, profile, metric, root, INCLUSIVE);
+            PROFILE_EACH_CHILD(root, profile, NODE_NONE)
+        row_add(row, profile, metric, root, INCLUSIVE);
         for (size_t thread = 0; thread < threads; thread++) {
             uint64_t bits;
             memcpy(&bits, &row[thread], sizeof(bits));

@@ -11,3 +11,4 @@
 int callgrind_write(struct profile *profile, uint32_t metric, FILE *file, struct error *error);
 int folded_write(struct profile *profile, uint32_t metric, FILE *file, struct error *error);
 int cubex_write(struct profile *profile, uint32_t metric, FILE *file, struct error *error);
+int csv_tree_write(struct profile *profile, uint32_t metric, FILE *file, struct error *error);
