@@ -2,6 +2,7 @@
 #include "base/must.h"
 #include "cli/html.h"
 #include "cli/input.h"
+#include "formats/baseline.h"
 
 enum { TOP_DEFAULT = 20 };
 
@@ -29,6 +30,17 @@ static int settings_read(const struct arguments *arguments, struct settings *set
     return status;
 }
 
+static void thinning_tell(const struct query *query)
+{
+    ARRAY_EACH (catalog, query->catalogs) {
+        if (catalog_info(*catalog, BASELINE_THINNED)) {
+            cli_say("warning: this baseline keeps p50, p90, p95, p99 and p99.9 exactly; other "
+                    "percentiles are interpolated");
+            return;
+        }
+    }
+}
+
 static int report_make(const struct arguments *arguments, const struct settings *settings,
                        char *const *paths)
 {
@@ -42,6 +54,8 @@ static int report_make(const struct arguments *arguments, const struct settings 
         struct report report;
         report_init(&report, &query, &summary, recordings);
         report.percentiles = settings->percentiles;
+        if (report.percentiles.count)
+            thinning_tell(&query);
         if (option_given(arguments, "json"))
             report_print_json(&report);
         else if (!html_takes_output(arguments))

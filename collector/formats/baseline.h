@@ -7,6 +7,9 @@
 
 enum { BASELINE_VERSION = 1, BASELINE_BYTES_GOAL = 190000 };
 
+/* A fact of a run whose percentiles are approximate, but for those of struct stats. */
+#define BASELINE_THINNED "baseline_thinned"
+
 /* What is kept of one recording. */
 struct baseline_run {
     const struct catalog *catalog; /* one of the query's */
@@ -18,7 +21,6 @@ struct baseline_run {
 
 struct baseline_runs {
     ARRAY(struct baseline_run) list;
-    uint32_t width; /* of the thinning that their summaries have had */
 };
 
 /* True for a regular file that starts as a baseline does, of any version. */

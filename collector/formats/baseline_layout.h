@@ -14,7 +14,7 @@ struct baseline_header {
 };
 
 enum baseline_record {
-    BASELINE_OPTIONS = 128, /* first. Numbers: fold, join, width. Blob: text options, metrics */
+    BASELINE_OPTIONS = 128, /* first. Numbers: fold, join. Blob: text options, metrics */
     BASELINE_HITS,          /* numbers: probe id, hits */
     BASELINE_OUTCOME,       /* numbers: count. Texts: the outcome's key, the point */
     BASELINE_RUN,           /* ends a run. Numbers: as below. Blob: its summary */

@@ -107,8 +107,6 @@ static int take_options(struct reading *reading, const struct record *record)
         return option_differs(reading->error, "fold", fold, "");
     if (options->join_processes != join)
         return option_differs(reading->error, "join-processes", join, "");
-    reading->runs->width =
-        (uint32_t)MIN(MAX(record->numbers[2], reading->runs->width), SUMMARY_WIDTH_MAX);
     return 0;
 }
 

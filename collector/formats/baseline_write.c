@@ -16,7 +16,7 @@ static void put(struct summary_bytes *out, struct record record)
         (size_t)(record_encode(&record, out->bytes.items + out->bytes.count) - out->bytes.items);
 }
 
-static void put_options(struct summary_bytes *out, struct query_options options, uint32_t width)
+static void put_options(struct summary_bytes *out, struct query_options options)
 {
     char *texts;
     size_t size;
@@ -27,7 +27,7 @@ static void put_options(struct summary_bytes *out, struct query_options options,
         fprintf(stream, "%s%c", options.metrics.texts[i], 0);
     MUST(fclose(stream) == 0);
     put(out, (struct record){(enum record_type)BASELINE_OPTIONS,
-                             .numbers = {options.fold, options.join_processes, width},
+                             .numbers = {options.fold, options.join_processes},
                              .blob = (uint8_t *)texts, .blob_bytes = size});
     free(texts);
 }
@@ -92,6 +92,8 @@ static void put_run(struct summary_bytes *out, const struct baseline_run *run, s
              summary_encode(&summary, query_tables(query), thinning, &thinned) == 0);
     const struct summary_bytes *stored = thinning->width ? &thinned : &run->summary;
     put_catalog(out, catalog);
+    if (thinning->width)
+        put(out, (struct record){RECORD_INFO, .key = BASELINE_THINNED, .value = "yes"});
     put_tally(out, &run->tally, &query->names);
     put(out, (struct record){(enum record_type)BASELINE_RUN,
                              .numbers = {[RUN_TRANSACTIONS] = (int64_t)run->tally.transactions,
@@ -112,14 +114,14 @@ static bool file_make(const struct baseline_runs *runs, struct query *query,
                       const struct summary_thinning *thinning, struct summary_bytes *file)
 {
     struct summary_bytes records = {0};
-    put_options(&records, query->options, MAX(runs->width, thinning->width));
+    put_options(&records, query->options);
     ARRAY_EACH (run, runs->list)
         put_run(&records, run, query, thinning);
     const size_t size = records.bytes.count;
     struct baseline_header header = {.version = BASELINE_VERSION, .records_bytes = (uint32_t)size};
     memcpy(header.magic, BASELINE_MAGIC, sizeof(header.magic));
     uLongf deflated = compressBound(size);
-    MUST(ARRAY_RESERVE(file->bytes, sizeof(header) + deflated));
+    file->bytes.items = MUST(realloc(file->bytes.items, sizeof(header) + deflated));
     uint8_t *body = mempcpy(file->bytes.items, &header, sizeof(header));
     /* Time spent on a file that is far over the goal would be wasted. */
     const int level = size > 16 * BASELINE_BYTES_GOAL ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION;

@@ -14,7 +14,6 @@ struct encoder {
     struct summary_tables tables;
     struct map points, categories; /* to 1 + their order in the output */
     struct map known;              /* from a peer's distribution to its percentiles */
-    ARRAY(struct point) route;
     bool failed;
 };
 
@@ -205,12 +204,15 @@ static void put_names(struct encoder *encoder, const struct names *names)
 
 static const struct route *route_in_whole(struct encoder *encoder, const struct route *route)
 {
-    if (!encoder->thinning || !ARRAY_RESERVE(encoder->route, route->count + 1))
+    struct point *points = encoder->thinning ? calloc(route->count + 1, sizeof(*points)) : NULL;
+    if (!points)
         return NULL;
-    for (uint32_t i = 0; i <= route->count; i++)
-        encoder->route.items[i] = (struct point){.name = i < route->count ? route->names[i] : 0};
-    const struct timeline names = {.count = route->count, .points = encoder->route.items};
-    return summary_route(encoder->thinning->whole, &names, route->category);
+    for (uint32_t i = 0; i < route->count; i++)
+        points[i].name = route->names[i];
+    const struct timeline names = {.count = route->count, .points = points};
+    const struct route *like = summary_route(encoder->thinning->whole, &names, route->category);
+    free(points);
+    return like;
 }
 
 static void put_route(struct encoder *encoder, const struct route *route)
@@ -253,6 +255,5 @@ int summary_encode(const struct summary *summary, struct summary_tables tables,
     map_free(&encoder.known);
     map_free(&encoder.points);
     map_free(&encoder.categories);
-    free(encoder.route.items);
     return encoder.failed ? -ENOMEM : 0;
 }

@@ -90,6 +90,7 @@ static struct fate chosen;
 
 static struct fate now_and_then(int index, uint64_t *random)
 {
+    (void)index;
     return random_below(random, 40) ? (struct fate){0} : chosen;
 }
 
@@ -170,6 +171,7 @@ Test(why, topdown_is_that_of_the_extra_cycles)
 
 static struct fate two_causes(int index, uint64_t *random)
 {
+    (void)random;
     return index % 200 == 0     ? (struct fate){0, 90000, "preempted"}
            : index % 200 == 100 ? (struct fate){2, 30000}
                                 : (struct fate){0};

@@ -16,8 +16,8 @@ static void fill(struct summary *summary, uint64_t seed, int count)
     static const struct catalog catalog = {
         .ns_per_tick = 0.37, .counters = {"cycles"}, .counter_count = 1};
     names_add(&categories, "", 0);
-    for (char name = 'a'; name <= 'd'; name++)
-        names_add(&points, &name, 1);
+    for (const char *name = "abcd"; *name; name++)
+        names_add(&points, name, 1);
     for (int i = 0; i < count; i++) {
         struct point at[4] = {0};
         int64_t deltas[4] = {COUNTER_NONE};

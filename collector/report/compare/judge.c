@@ -48,7 +48,6 @@ static void row_choose(struct judging *judging, const struct compare_route *rout
                        struct compare_row *row)
 {
     const struct compare_work *work = judging->work;
-    const struct compare_row *total = route ? &route->total : row;
     for (size_t i = 0; i < COMPARE_STATISTICS; i++)
         row->ns[i] = row_change(work, row, i);
     sample_read(work, row, FIGURE_COUNT, COMPARE_SAMPLES_MIN, judging->values);
@@ -57,9 +56,10 @@ static void row_choose(struct judging *judging, const struct compare_route *rout
         sample_count(work, judging->values, SIDE_NEW) < COMPARE_RUNS_MIN)
         return;
     for (size_t i = 0; i < TESTED; i++) {
-        for (enum compare_side side = 0; side < SIDE_COUNT; side++)
+        row->runs->matters[i] = !route;
+        for (enum compare_side side = 0; route && side < SIDE_COUNT; side++)
             row->runs->matters[i] |=
-                row->ns[i].values[side] >= tests[i].share_min * total->ns[i].values[side];
+                row->ns[i].values[side] >= tests[i].share_min * route->total.ns[i].values[side];
         work->comparison->tests += row->runs->matters[i];
         judging->weights[i] += row->runs->matters[i] * route_weight(work->comparison, route);
     }
@@ -168,7 +168,7 @@ static void statistic_test(struct judging *judging, const struct compare_route *
     logs_read(work, row, statistic, judging->values);
     const struct shift shift = sample_shift(work, judging->values, deviation);
     change_test(&row->ns[statistic], shift, tail, tests[statistic].margin);
-    if (statistic == COMPARE_P50 && row->from)
+    if (statistic == COMPARE_P50 && route && row->from)
         test_against_others(judging, route, row, shift, tail, deviation);
     if (row->ns[statistic].verdict == CHANGE_WORSE)
         MUST(ARRAY_PUSH(judging->findings, (struct finding){route, row, statistic}));

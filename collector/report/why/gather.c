@@ -32,7 +32,7 @@ static void segment_measure(const struct why_work *work, const struct timeline *
                             uint32_t segment, double *values)
 {
     const struct catalog *catalog = timeline->catalog;
-    for (uint32_t i = 0; i < work->measures; i++)
+    for (uint32_t i = 0; i < MAX(work->measures, MEASURE_COUNTERS); i++)
         values[i] = NAN;
     values[MEASURE_NS] = timeline_ns(timeline, segment - 1, segment);
     if (!timeline->columns)
