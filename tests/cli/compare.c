@@ -15,11 +15,7 @@ static void write_sides(int count, struct runs_shape base, struct runs_shape cur
 
 static json_t *compared(const char *options, int status)
 {
-    const struct result result = sh(COMPARE "--json %s", options);
-    cr_assert_eq(result.status, status, "%d: %.600s%s", result.status, result.out, result.err);
-    json_t *document = json_loads(result.out, 0, NULL);
-    cr_assert(document);
-    return document;
+    return sh_json(COMPARE "--json %s; test $? = %d", options, status);
 }
 
 #define assert_text(root, path, part) \

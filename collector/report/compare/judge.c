@@ -9,7 +9,7 @@
 #include "report/compare/student.h"
 #include "report/sentence.h"
 
-enum { TESTED = COMPARE_P99 + 1, CONTROLS_MIN = 2, CONTROLS_MAX = 64, DEGREES_CACHED = 64 };
+enum { TESTED = COMPARE_P99 + 1, CONTROLS_MAX = 64, DEGREES_CACHED = 64 };
 
 static const struct {
     double share_min; /* of the total's figure, for a segment to matter */
@@ -119,7 +119,10 @@ static bool speeds_read(const struct judging *judging, const struct compare_rout
         if (other != row && other->runs->matters[COMPARE_P50] && count < CONTROLS_MAX &&
             other->ns[COMPARE_P50].values[SIDE_BASE] > 0)
             controls[count++] = other;
-    for (size_t run = 0; run < work->runs.list.count && count >= CONTROLS_MIN; run++) {
+    /* With only one, its gain would look like this one's loss, so the times must agree. */
+    if (count < (row->ns[COMPARE_P50].change >= COMPARE_THRESHOLD ? 1 : 2))
+        return false;
+    for (size_t run = 0; run < work->runs.list.count; run++) {
         double slowness[CONTROLS_MAX];
         for (size_t i = 0; i < count; i++)
             slowness[i] = row_figures(work, controls[i], run)[COMPARE_P50] /
@@ -128,7 +131,7 @@ static bool speeds_read(const struct judging *judging, const struct compare_rout
         const double ratio = count < 4 ? slowness[count / 2] : median;
         speeds[run] = isnan(judging->values[run]) || !(ratio > 0) ? NAN : log(ratio);
     }
-    return count >= CONTROLS_MIN;
+    return true;
 }
 
 /* `judging->values` holds the row's logarithms, which gave `plain`. */
