@@ -191,9 +191,17 @@ static int survey_run(struct survey *survey, const struct profile *profile, stru
     return status;
 }
 
+/* It says where the time is, but not why. */
+static bool is_vague(const struct finding *finding)
+{
+    return strcmp(finding->cause->basis, "time") == 0;
+}
+
 static int by_share(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
+    if (is_vague(a) != is_vague(b))
+        return is_vague(a) - is_vague(b);
     if (a->share != b->share)
         return a->share > b->share ? -1 : 1;
     return a->hotspot != b->hotspot ? (a->hotspot > b->hotspot) - (a->hotspot < b->hotspot)

@@ -45,7 +45,7 @@ struct finding {
 struct advice {
     ARRAY(struct cost) costs;
     ARRAY(struct hotspot) hotspots; /* regions and then segments, each by falling share */
-    ARRAY(struct finding) findings; /* by falling share */
+    ARRAY(struct finding) findings; /* by falling share; those with no cause found come last */
     ARRAY(char *) notes;            /* what is missing or doubtful, and what to do about it */
     size_t hidden;                  /* hotspots left out by the options */
 };

@@ -135,7 +135,7 @@ static const struct cause causes[] = {
     {"fp.slow", "lcpi", "It divides", {AVOID_DIVISION}},
     {"efficient", "lcpi", "It runs well, so only less work will help", {DO_LESS, LOOK_CLOSER}},
 
-    {"on_cpu", "os", "It computes", {DO_LESS, LOOK_CLOSER}},
+    {"on_cpu", "time", "It computes", {DO_LESS, LOOK_CLOSER}},
     {"unknown", "time", "It takes much of the time", {LOOK_CLOSER, DO_LESS}},
 };
 

@@ -63,10 +63,10 @@ static void find_count(struct inquiry *inquiry, const char *key, double count, c
     const double fraction = fraction_of(inquiry, count * each_ns);
     const bool by_call = inquiry->hotspot->calls > 0;
     if (fraction)
-        find(inquiry, key, fraction, "%s %s %s: about %s of its time, at %s each.",
-             term_number(by_call ? count / inquiry->hotspot->calls : count).text, noun,
-             by_call ? "a call" : "in all", term_percent(fraction).text,
-             units_duration(each_ns).text);
+        find(inquiry, key, fraction, "%s %s: %s. That is about %s of its time, at %s each.", noun,
+             by_call ? "a call" : "in all",
+             term_number(by_call ? count / inquiry->hotspot->calls : count).text,
+             term_percent(fraction).text, units_duration(each_ns).text);
 }
 
 static void find_waits(struct inquiry *inquiry)
@@ -82,7 +82,7 @@ static void find_waits(struct inquiry *inquiry)
     } else if (!isnan(running)) {
         find_wait(inquiry, "off_cpu", inquiry->hotspot->ns - running, "off the CPU");
     } else {
-        find_count(inquiry, "off_cpu", sheet_value(sheet, "context-switches"), "context switches",
+        find_count(inquiry, "off_cpu", sheet_value(sheet, "context-switches"), "Context switches",
                    "switch_ns");
     }
 }
@@ -93,15 +93,15 @@ static void find_system_work(struct inquiry *inquiry)
     const double faults =
         fmax(fmax(sheet_value(sheet, "page-faults"), sheet_value(sheet, "os.faults")),
              sheet_value(sheet, "minor-faults"));
-    find_count(inquiry, "page_fault", faults, "page faults", "page_fault_ns");
-    find_count(inquiry, "migrated", sheet_value(sheet, "os.migrations"), "migrations",
+    find_count(inquiry, "page_fault", faults, "Page faults", "page_fault_ns");
+    find_count(inquiry, "migrated", sheet_value(sheet, "os.migrations"), "Migrations",
                "migration_ns");
     const double calls = sheet_value(sheet, "allocations"),
                  bytes = sheet_value(sheet, "allocated-bytes");
     if (isnan(calls))
-        find_count(inquiry, "allocation", bytes, "bytes allocated", "allocated_byte_ns");
+        find_count(inquiry, "allocation", bytes, "Bytes allocated", "allocated_byte_ns");
     else
-        find_count(inquiry, "allocation", calls, "allocations", "allocation_ns");
+        find_count(inquiry, "allocation", calls, "Allocations", "allocation_ns");
 }
 
 static bool is_flagged(const struct hotspot *hotspot, size_t part)
@@ -163,6 +163,6 @@ void findings_add(struct advice *advice, const struct sheet *sheet)
         find_in_lcpi(&inquiry, running);
     if (inquiry.explained < EXPLAINED_FRACTION_MIN)
         find(&inquiry, inquiry.watched ? "on_cpu" : "unknown", 1 - inquiry.explained,
-             "Nothing that was recorded explains %s of its time%s.",
-             term_percent(1 - inquiry.explained).text, inquiry.watched ? " on the CPU" : "");
+             "%s Nothing else that was recorded explains it.",
+             inquiry.watched ? "It is mostly on the CPU." : "Its waits are not known.");
 }
