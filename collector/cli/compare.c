@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/must.h"
+#include "cli/html.h"
 #include "cli/input.h"
 #include "report/compare/print.h"
 
@@ -59,11 +60,11 @@ static int show(const struct arguments *arguments, const struct comparison *comp
         cli_say("warning: %s", *warning);
     if (option_given(arguments, "json"))
         comparison_print_json(comparison);
-    else
+    else if (!html_takes_output(arguments))
         comparison_print(comparison,
                          option_given(arguments, "markdown") ? COMPARE_MARKDOWN : COMPARE_TEXT,
                          option_given(arguments, "all") ? SIZE_MAX : top);
-    return statuses[comparison->verdict];
+    return html_write_comparison(arguments, comparison) ?: statuses[comparison->verdict];
 }
 
 static int compare_sides(const struct arguments *arguments, const struct paths *sides, size_t top)
@@ -96,6 +97,8 @@ static int compare_run(const struct arguments *arguments)
         return cli_fail("%s", error.text);
     if (option_given(arguments, "json") && option_given(arguments, "markdown"))
         return cli_fail("choose one of --json and --markdown");
+    if (html_check(arguments) != EXIT_DONE)
+        return EXIT_ERROR;
     struct paths sides[SIDE_COUNT] = {0};
     size_t cursor = 0;
     for (const char *pattern; (pattern = option_next(arguments, "base", &cursor));)
@@ -133,8 +136,8 @@ COMMAND(compare) = {
              "'p99(parsed, sent) > +5%', 'p50(*) > +20%', 'instructions > +2%', 'ipc < -5%'.",
     .example = "nanolap record --repeat 5 -o new.lap -- ./app\n"
                "nanolap compare -b main.base new-*.lap --markdown\n"
-               "nanolap compare -b 'old-*.lap' new-*.lap\n"
+               "nanolap compare -b 'old-*.lap' new-*.lap --html compare.html\n"
                "nanolap compare -b old.lap new.lap --fail-if 'p999 > +10%'",
-    .options = {compare_options, query_option_specs, json_options},
+    .options = {compare_options, html_options, query_option_specs, json_options},
     .run = compare_run,
 };

@@ -4,6 +4,9 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/must.h"
+#include "cli/input.h"
+
 const struct option_spec html_options[] = {
     {"html", 0, "FILE", "also write one page with charts, which works offline"},
     {0},
@@ -37,8 +40,10 @@ static bool holds_other_data(const char *path)
 int html_check(const struct arguments *arguments)
 {
     const char *path = option_text(arguments, "html", NULL);
-    if (html_takes_output(arguments) && option_given(arguments, "json"))
-        return cli_fail("the page and --json cannot share standard output. Give --html a file");
+    const char *format = option_given(arguments, "json") ? "json" : "markdown";
+    if (html_takes_output(arguments) && option_given(arguments, format))
+        return cli_fail("the page and --%s cannot share standard output. Give --html a file",
+                        format);
     if (path && !html_takes_output(arguments) && holds_other_data(path))
         return cli_fail("%s exists and is not a page, so it was left alone. --html takes the file "
                         "to write, as in '--html report.html'",
@@ -58,4 +63,34 @@ int html_write(const struct arguments *arguments, const struct page_traces *trac
     if (!html_takes_output(arguments))
         cli_say("wrote %s", path);
     return EXIT_DONE;
+}
+
+int html_write_comparison(const struct arguments *arguments, const struct comparison *comparison)
+{
+    if (!option_given(arguments, "html"))
+        return EXIT_DONE;
+    const struct input_file *files = comparison->files + comparison->file_counts[SIDE_BASE];
+    const size_t count = comparison->file_counts[SIDE_NEW];
+    char **paths = NEW_ARRAY(char *, count), **names = NEW_ARRAY(char *, count), **recordings;
+    for (size_t i = 0; i < count; i++) {
+        paths[i] = files[i].path;
+        names[i] = files[i].name;
+    }
+    struct summary summary = {0};
+    struct query query = {.options = comparison->options};
+    int status = input_summarise(&query, &summary, paths, names, count, &recordings);
+    if (status == EXIT_DONE) {
+        MUST(summary_finish(&summary) == 0);
+        struct report report;
+        report_init(&report, &query, &summary, recordings);
+        const struct page_traces traces = {&report, &query, &summary, paths, count};
+        status = html_write(arguments, &traces, comparison);
+        report_free(&report);
+    }
+    free(recordings);
+    summary_free(&summary);
+    query_free(&query);
+    free(names);
+    free(paths);
+    return status;
 }

@@ -13,6 +13,8 @@ int html_check(const struct arguments *arguments);
 /* Writes the page, if it was asked for. */
 int html_write(const struct arguments *arguments, const struct page_traces *traces,
                const struct comparison *comparison);
+/* The same, with the new side as the traces. */
+int html_write_comparison(const struct arguments *arguments, const struct comparison *comparison);
 
 /* True if the page goes to standard output, where nothing else then may. */
 bool html_takes_output(const struct arguments *arguments);

@@ -60,8 +60,9 @@ static int report_make(const struct arguments *arguments, const struct settings 
             report_print_json(&report);
         else if (!html_takes_output(arguments))
             report_print_text(&report, settings->top);
-        status =
-            html_write(arguments, &(struct page_traces){&report, &query, &summary, paths}, NULL);
+        const struct page_traces traces = {&report, &query, &summary, paths,
+                                           arguments->operand_count};
+        status = html_write(arguments, &traces, NULL);
         report_free(&report);
     }
     free(recordings);

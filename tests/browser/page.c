@@ -161,6 +161,12 @@ Test(page, shows_markup_as_text)
     assert_contains(browser_text("[aria-label=Categories]"), "</script><em>");
     assert_contains(browser_text(".flame"), "<i>&amp");
     assert_contains(browser_text("#machine"), "<!--<script>");
+
+    script_write("a.lap", "1 0 begin <u>; 1 5 end <s>");
+    sh("nanolap compare -b '<b>.lap' a.lap --html a.html");
+    browser_open("a.html");
+    assert_page("!$('main :is(img, script, b, i, u, s, em)')");
+    assert_contains(browser_text("#answer"), "route <img/src=x/onerror=alert(2)>");
 }
 
 Test(page, says_how_to_record_what_an_empty_trace_lacks)
@@ -194,4 +200,55 @@ Test(page, draws_every_shape_of_trace)
         assert_page(
             "$$('canvas').length == 3 && !/NaN|undefined|null/.test(document.body.innerText)");
     }
+}
+
+/* The new side takes `extra_ns` longer in risk. Returns what --json gives. */
+static json_t *open_comparison(unsigned extra_ns, int status)
+{
+    for (unsigned run = 0; run < 6; run++) {
+        char path[16];
+        snprintf(path, sizeof(path), "%s%u.lap", run < 3 ? "old" : "new", run);
+        sample_write(path, run + 1, run < 3 ? 0 : extra_ns);
+    }
+    const struct result result = sh("nanolap compare -b 'old*' new* --html a.html --json >a.json");
+    cr_assert_eq(result.status, status, "%s", result.err);
+    browser_open("a.html");
+    return sh_json("cat a.json");
+}
+
+Test(page, leads_a_comparison_with_its_verdict_and_lays_the_baseline_over)
+{
+    json_t *comparison = open_comparison(600, 1);
+    assert_shows(".verdict", "FAILED");
+    assert_contains(browser_text("h1"), "Regression");
+    assert_time(".tile:nth-child(2) .figure", comparison, "total.ns.p50.new");
+    assert_shows("#changes tbody tr:has(.bad) .name", "risk.begin → risk.end");
+    assert_time("#changes tfoot td:nth-child(2)", comparison, "routes.0.total.ns.p50.base");
+    assert_page("$$('#distribution .chart').map(figure => figure.chart.data.datasets.length)"
+                "    .join() == '2,2'");
+
+    browser_click("[aria-label=\"Compared routes\"] tbody tr:nth-child(2)");
+    assert_page("!$('#changes .bad')");
+    browser_eval("$('#changes select').focus()");
+    browser_press(KEY_DOWN);
+    assert_time("#changes tfoot td:nth-child(3)", comparison, "routes.1.total.ns.p99.new");
+    browser_resize(360);
+    assert_page("document.documentElement.scrollWidth <= innerWidth");
+}
+
+Test(page, draws_baseline_files_and_empty_sides)
+{
+    open_comparison(0, 0);
+    assert_shows(".verdict", "PASSED");
+    script_write("empty.lap", "");
+    sh_ok("nanolap baseline -o a.base old*");
+    const char *const commands[] = {"compare -b a.base empty.lap", "compare -b empty.lap new*",
+                                    "compare -b 'new*' a.base", "report a.base"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        sh_ok("rm a.html; nanolap %s --html a.html; test -s a.html", commands[i]);
+        browser_open("a.html");
+        assert_page("$$('#distribution canvas').length == 2 &&"
+                    "!/NaN|undefined|null/.test(document.body.innerText)");
+    }
+    assert_contains(browser_text("#time"), "A baseline file keeps only statistics");
 }

@@ -1,5 +1,6 @@
 /* What the page holds. tests/browser/ checks what it shows. */
 #include "tests/support/random.h"
+#include "tests/support/runs.h"
 #include "tests/support/script.h"
 #include "tests/support/shell.h"
 
@@ -116,4 +117,36 @@ Test(html, fails_clearly_and_keeps_the_old_page)
     write_file("a.html", "old");
     cr_assert_eq(sh("nanolap report missing.lap --html a.html").status, 2);
     cr_assert_str_eq(sh_ok("cat a.html*"), "old");
+}
+
+Test(html, holds_the_figures_of_compare_and_pools_each_side)
+{
+    runs_write("old", 3, (struct runs_shape){.transactions = 200}, 1);
+    runs_write("new", 3, (struct runs_shape){.more = {[2] = 0.5}}, 2);
+    cr_assert_eq(sh("nanolap compare -b 'old-*' new-* --json --html a.html >a.json").status, 1);
+    json_t *page = sh_json("%s a.html", DATA_OF), *comparison = sh_json("cat a.json");
+    cr_assert(json_equal(json_at(page, "comparison.total"), json_at(comparison, "total")));
+    cr_assert(json_equal(json_at(page, "comparison.routes.0.segments.0.ns"),
+                         json_at(comparison, "routes.0.segments.2.ns")));
+    cr_assert_eq(sum_of(json_at(page, "curves.baseline.counts")), 600);
+    cr_assert_eq(sum_of(json_at(page, "curves.current.counts")), 900);
+}
+
+Test(html, slices_the_new_side_as_the_baseline_was_even_from_a_pipe)
+{
+    script_write("a.lap", SMALL "; 1 100 begin a; 1 900 end c");
+    sh_ok("nanolap baseline -o a.base a.lap --where 'total < 100ns'");
+    cr_assert_eq(sh("cat a.lap | nanolap compare -b a.base - --html a.html").status, 3);
+    json_t *page = sh_json("%s a.html", DATA_OF);
+    cr_assert_eq(number_at(page, "report.transactions"), 1);
+    cr_assert_eq(number_at(page, "slowest.0.total_ns"), 20);
+}
+
+Test(html, gives_only_the_statistics_of_a_baseline)
+{
+    script_write("a.lap", SMALL);
+    sh_ok("cp a.lap b.lap && nanolap baseline -o a.base a.lap b.lap");
+    json_t *page = page_data("a.base a.lap");
+    cr_assert_eq(number_at(page, "routes.0.count"), 3);
+    cr_assert_eq(json_array_size(json_at(page, "slowest")), 0);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/must.h"
+#include "formats/baseline_layout.h"
 #include "report/compare/work.h"
 #include "report/sentence.h"
 #include "report/term.h"
@@ -176,6 +177,21 @@ static int work_run(struct compare_work *work, const struct compare_request *req
     return rules_apply(work, error);
 }
 
+static void inputs_keep(struct compare_work *work)
+{
+    struct comparison *comparison = work->comparison;
+    comparison->files = work->files;
+    memcpy(comparison->file_counts, work->file_counts, sizeof(work->file_counts));
+    struct query_options *options = &comparison->options;
+    *options = work->query.options;
+    for (size_t i = 0; i < BASELINE_TEXT_OPTIONS; i++) {
+        const char **text = baseline_text_option(options, i).value;
+        *text = *text ? work_keep(work, *text) : NULL;
+    }
+    for (size_t i = 0; i < MIN(options->metrics.count, METRIC_DEFINITIONS_MAX); i++)
+        options->metrics.texts[i] = work_keep(work, options->metrics.texts[i]);
+}
+
 int compare_runs(const struct compare_request *request, struct comparison *comparison,
                  struct error *error)
 {
@@ -184,9 +200,9 @@ int compare_runs(const struct compare_request *request, struct comparison *compa
     const int status = work_run(&work, request, error);
     if (!status)
         conclude(&work);
+    inputs_keep(&work);
     baseline_runs_free(&work.runs);
     query_free(&work.query);
-    input_files_close(work.files, work.file_counts[SIDE_BASE] + work.file_counts[SIDE_NEW]);
     free(work.enabled);
     free(work.columns.items);
     free(work.rules.items);
@@ -207,7 +223,10 @@ void comparison_free(struct comparison *comparison)
             free(route->probes.items);
         free(comparison->sides[side].lone_routes.items);
         free(comparison->sides[side].lone_probes.items);
+        distribution_free(&comparison->sides[side].pooled_ns);
     }
+    input_files_close(comparison->files,
+                      comparison->file_counts[SIDE_BASE] + comparison->file_counts[SIDE_NEW]);
     row_free(&comparison->total);
     ARRAY_EACH (route, comparison->routes)
         route_free(*route);

@@ -4,7 +4,9 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/units.h"
+#include "formats/input_file.h"
 #include "timeline/query.h"
+#include "timeline/series.h"
 
 enum {
     COMPARE_RUNS_MIN = 3,      /* a side, to know the noise */
@@ -72,6 +74,7 @@ struct compare_totals {
     size_t runs;
     uint64_t transactions, finished; /* after and before any filter */
     uint64_t incomplete, events, lost_events;
+    struct distribution pooled_ns; /* the totals of all its runs */
     /* What only this side has: on the base side it vanished, on the new side it appeared. */
     ARRAY(const char *) lone_probes;
     ARRAY(struct lone_route) lone_routes; /* most taken first */
@@ -91,6 +94,11 @@ struct comparison {
     ARRAY(char *) doubts;   /* why it is inconclusive */
     ARRAY(char *) warnings; /* how the two sides' set-ups differ */
     struct names strings;   /* owns the names above */
+    /* For reading a side again: the base side's files and then the new side's, and the options
+     * in force, which a baseline may have added to. */
+    struct input_file *files;
+    size_t file_counts[SIDE_COUNT];
+    struct query_options options;
 };
 
 struct compare_request {
@@ -108,5 +116,8 @@ void comparison_free(struct comparison *comparison);
 
 /* True if one route holds every transaction, so that its total is the total. */
 bool comparison_is_one_route(const struct comparison *comparison);
+/* True if the verdict on its p50 or p99 is `least`, or one after that. */
+bool row_moved(const struct compare_row *row, enum change_verdict least);
+bool route_got_worse(const struct compare_route *route);
 /* "+12.5%" for 0.125, and "14x" for 13. "-" for NaN. */
 struct label change_text(double change);

@@ -122,12 +122,12 @@ static void row_add(struct printer *printer, struct table *table, const struct c
     }
 }
 
-static bool row_moved(const struct compare_row *row, enum change_verdict least)
+bool row_moved(const struct compare_row *row, enum change_verdict least)
 {
     return row->ns[COMPARE_P50].verdict >= least || row->ns[COMPARE_P99].verdict >= least;
 }
 
-static bool route_got_worse(const struct compare_route *route)
+bool route_got_worse(const struct compare_route *route)
 {
     bool worse = row_moved(&route->total, CHANGE_WORSE);
     ARRAY_EACH (row, route->segments)

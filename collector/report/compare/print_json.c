@@ -47,7 +47,7 @@ static json_t *row_json(const struct compare_row *row)
     return object;
 }
 
-static json_t *route_json(const struct compare_route *route)
+json_t *comparison_route_json(const struct compare_route *route)
 {
     json_t *object = MUST(json_object());
     json_put(object, "category", json_text(route->category));
@@ -86,7 +86,7 @@ static json_t *lone_json(const struct compare_totals *side)
     return object;
 }
 
-void comparison_print_json(const struct comparison *comparison)
+json_t *comparison_overview_json(const struct comparison *comparison)
 {
     json_t *object = MUST(json_object());
     json_put(object, "verdict", json_text(verdict_keys[comparison->verdict]));
@@ -100,12 +100,17 @@ void comparison_print_json(const struct comparison *comparison)
     json_put(object, "appeared", lone_json(&comparison->sides[SIDE_NEW]));
     json_put(object, "vanished", lone_json(&comparison->sides[SIDE_BASE]));
     json_put(object, "total", row_json(&comparison->total));
+    return object;
+}
+
+void comparison_print_json(const struct comparison *comparison)
+{
     putchar('{');
-    json_write(object, stdout, JSON_EMBED);
+    json_write(comparison_overview_json(comparison), stdout, JSON_EMBED);
     fputs(", \"routes\": [", stdout);
     for (size_t i = 0; i < comparison->routes.count; i++) {
         fputs(i ? ",\n" : "\n", stdout);
-        json_write(route_json(comparison->routes.items[i]), stdout, 0);
+        json_write(comparison_route_json(comparison->routes.items[i]), stdout, 0);
     }
     puts("]}");
 }

@@ -136,6 +136,7 @@ static void summary_take(struct gathering *gathering, size_t run, const struct s
     struct compare_work *work = gathering->work;
     const enum compare_side side = run_side(work, run);
     work->comparison->sides[side].transactions += summary->total.ns.count;
+    distribution_merge(&work->comparison->sides[side].pooled_ns, &summary->total.ns);
     row_fill(work, &work->comparison->total, run, summary, &summary->total);
     ARRAY_EACH (place, summary->routes) {
         const struct route *route = *place;

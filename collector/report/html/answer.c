@@ -109,6 +109,6 @@ void answer_put(json_t *page, const struct report *report, const struct why *why
     const struct why_group *group = answer_group(why);
     if (group)
         json_put(page, "why", why_json(why, group));
-    else
+    else if (!report->transactions)
         json_put(page, "absence", json_text(report_absence(report)));
 }

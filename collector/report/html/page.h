@@ -10,7 +10,8 @@ struct page_traces {
     const struct report *report;
     const struct query *query; /* that the report is of, with its summary */
     struct summary *summary;
-    char *const *paths;
+    char *const *paths; /* with a baseline among them, the page has only statistics */
+    size_t count;
 };
 
 /* `comparison` may be NULL. With one, `traces` are its new side. */

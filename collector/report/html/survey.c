@@ -105,7 +105,10 @@ static uint32_t sample_odds(const struct summary *summary)
 int survey_run(struct survey *survey, const struct query *first, struct summary *summary,
                char *const *paths, struct error *error)
 {
-    *survey = (struct survey){.query = {first->options, timeline_take, thread_note, survey}};
+    *survey = (struct survey){.query = {.options = first->options,
+                                        .handler = timeline_take,
+                                        .observer = thread_note,
+                                        .context = survey}};
     survey->query.options.os = true;
     survey->sample_odds = sample_odds(summary);
     why_start(&survey->why, first, summary, WHY_DEFAULT_PERCENT);

@@ -2,11 +2,15 @@
 const RECORD_COMMAND = "nanolap record -- ./app";
 const TRANSACTION_CODE = "NANOLAP_BEGIN(received);\n...\nNANOLAP_END(sent);";
 
+function onlyStatistics(what) {
+  return empty(`${what} A baseline file keeps only statistics, so give the traces instead:`,
+               page.comparison ? "nanolap compare -b main.base new-*.lap --html compare.html"
+                               : "nanolap report nanolap.lap --html report.html");
+}
+
 // For a section that needs transactions. The answer says why there are none.
 function noTransactions(what) {
-  if (page.statistics_only)
-    return empty(`${what} A baseline file keeps only statistics, so compare traces instead.`,
-                 "nanolap compare -b base.json new.lap --html compare.html");
+  if (page.statistics_only && page.report.transactions) return onlyStatistics(what);
   return empty(`${what} Put NANOLAP_BEGIN and NANOLAP_END around the work, and record it:`,
                RECORD_COMMAND);
 }
@@ -52,7 +56,7 @@ function sentences(texts) {
 function findingsCard({why}) {
   if (!why?.findings.length) return null;
   return card("Where the tail’s extra time goes",
-              `The slowest ${count(why.slow_count)}, against typical ones.`,
+              `The slowest ${count(why.slow_count)}${page.comparison ? " of the new side" : ""}, against typical ones.`,
               why.findings.map(finding), sentences(why.remarks.filter(Boolean)));
 }
 
@@ -88,11 +92,17 @@ function reportDetails(data) {
   return findings ? el(".pair.uneven", findings, coverageCard(data)) : coverageCard(data);
 }
 
+function reportHeadline({absence, why, report: {total: {ns}}}) {
+  if (absence) return `There are no transactions to show. ${absence}`;
+  return why?.headline ?? `p99 is ${duration(ns.p99)}, and the median ${duration(ns.p50)}. ` +
+                          "A baseline file keeps only statistics, which cannot say why.";
+}
+
 function answerSection(data) {
   if (data.comparison) return comparisonAnswer(data);
   return [
     note(sources(data)),
-    headline(data.absence ? `There are no transactions to show. ${data.absence}` : data.why.headline),
+    headline(reportHeadline(data)),
     reportTiles(data),
     data.losses.map(({text}) => el("p.notice", text)),
     reportDetails(data),

@@ -53,7 +53,6 @@ function probesCard({probes, probe_count}) {
 function machineSection({report, traces: details, trace_count}) {
   const traces = report.recordings.slice(0, details.length)
     .map((recording, i) => ({...recording, ...details[i]}));
-  if (!traces.length) return empty("Baseline files keep only statistics. Give traces for this part.");
   const view = el(".stack");
   const show = index => fill(view, el(".pair", machineCard(traces[index]), clockCard(traces[index])),
                              probesCard(traces[index]));

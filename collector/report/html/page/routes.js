@@ -72,6 +72,7 @@ function tailParts(route, side) {
 
 function tailCard(route) {
   const {tail} = route, title = "Typical against tail";
+  if (page.statistics_only) return card(title, null, onlyStatistics("Stacked bars go here."));
   if (!tail?.segments.length) {
     return card(title, null, empty(tail?.headline ?? "This route has no segments to compare.",
                                    tail?.too_few && "nanolap record -d 10s -- ./app"));

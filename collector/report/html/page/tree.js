@@ -12,6 +12,7 @@ function treeNotes({tree, options}) {
 }
 
 function treeSection(data) {
+  if (data.statistics_only) return onlyStatistics("A flame graph goes here.");
   return [
     data.tree ? flameCard(data.tree, treeNotes(data))
               : empty("A flame graph goes here. No region ran; put this at the top of each block " +
