@@ -56,6 +56,7 @@ static bool looks_unquoted(const struct paths *base, const struct paths *current
 static int show(const struct arguments *arguments, const struct comparison *comparison, size_t top)
 {
     static const int statuses[COMPARE_VERDICTS] = {EXIT_DONE, EXIT_CHECK_FAILED, EXIT_INCONCLUSIVE};
+    const int page_status = html_write_comparison(arguments, comparison);
     ARRAY_EACH (warning, comparison->warnings)
         cli_say("warning: %s", *warning);
     if (option_given(arguments, "json"))
@@ -64,7 +65,9 @@ static int show(const struct arguments *arguments, const struct comparison *comp
         comparison_print(comparison,
                          option_given(arguments, "markdown") ? COMPARE_MARKDOWN : COMPARE_TEXT,
                          option_given(arguments, "all") ? SIZE_MAX : top);
-    return html_write_comparison(arguments, comparison) ?: statuses[comparison->verdict];
+    if (page_status == EXIT_DONE)
+        html_tell(arguments);
+    return page_status ?: statuses[comparison->verdict];
 }
 
 static int compare_sides(const struct arguments *arguments, const struct paths *sides, size_t top)

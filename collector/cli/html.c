@@ -60,9 +60,13 @@ int html_write(const struct arguments *arguments, const struct page_traces *trac
     struct error error;
     if (page_write(path, traces, comparison, &error) < 0)
         return cli_fail("%s", error.text);
-    if (!html_takes_output(arguments))
-        cli_say("wrote %s", path);
     return EXIT_DONE;
+}
+
+void html_tell(const struct arguments *arguments)
+{
+    if (option_given(arguments, "html") && !html_takes_output(arguments))
+        cli_say("wrote %s", option_text(arguments, "html", NULL));
 }
 
 int html_write_comparison(const struct arguments *arguments, const struct comparison *comparison)

@@ -56,13 +56,15 @@ static int report_make(const struct arguments *arguments, const struct settings 
         report.percentiles = settings->percentiles;
         if (report.percentiles.count)
             thinning_tell(&query);
+        const struct page_traces traces = {&report, &query, &summary, paths,
+                                           arguments->operand_count};
+        status = html_write(arguments, &traces, NULL);
         if (option_given(arguments, "json"))
             report_print_json(&report);
         else if (!html_takes_output(arguments))
             report_print_text(&report, settings->top);
-        const struct page_traces traces = {&report, &query, &summary, paths,
-                                           arguments->operand_count};
-        status = html_write(arguments, &traces, NULL);
+        if (status == EXIT_DONE)
+            html_tell(arguments);
         report_free(&report);
     }
     free(recordings);

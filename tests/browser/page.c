@@ -43,7 +43,7 @@ Test(page, shows_the_figures_of_json)
             assert_time(selector, report, path);
         }
     }
-    assert_shows("[aria-label=Counters] tr:nth-child(4) td:last-child", "–");
+    assert_shows("[aria-label=Waterfall] tr:nth-child(4) td:last-child", "–");
 }
 
 Test(page, leads_with_the_cause_and_opens_its_example)
@@ -220,7 +220,7 @@ Test(page, leads_a_comparison_with_its_verdict_and_lays_the_baseline_over)
 {
     json_t *comparison = open_comparison(600, 1);
     assert_shows(".verdict", "FAILED");
-    assert_contains(browser_text("h1"), "Regression");
+    assert_contains(browser_text("h1"), "risk.begin → risk.end on route\u00a01 went from");
     assert_time(".tile:nth-child(2) .figure", comparison, "total.ns.p50.new");
     assert_shows("#changes tbody tr:has(.bad) .name", "risk.begin → risk.end");
     assert_time("#changes tfoot td:nth-child(2)", comparison, "routes.0.total.ns.p50.base");

@@ -150,3 +150,11 @@ Test(html, gives_only_the_statistics_of_a_baseline)
     cr_assert_eq(number_at(page, "routes.0.count"), 3);
     cr_assert_eq(json_array_size(json_at(page, "slowest")), 0);
 }
+
+Test(html, leaves_the_text_as_it_is_and_outlasts_a_closed_pipe)
+{
+    runs_write("a", 1, (struct runs_shape){.detour = true, .tail_more = 9}, 1);
+    sh_ok("cmp <(nanolap report a-1.lap) <(nanolap report a-1.lap --html a.html)");
+    sh("nanolap compare -b a-1.lap a-1.lap --html b.html | true");
+    sh_ok("test -s b.html");
+}

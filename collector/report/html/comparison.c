@@ -1,6 +1,7 @@
 #include "report/compare/print.h"
 #include "report/html/budget.h"
 #include "report/html/sections.h"
+#include "report/sentence.h"
 
 enum { ROUTES_MAX = 50, ROUTES_BYTES_MAX = 300000, SEGMENTS_MAX = 60, SEGMENTS_BYTES_MAX = 100000 };
 
@@ -44,6 +45,9 @@ static json_t *route_json(const struct compare_route *route, size_t place)
     }
     json_put(object, "segments", kept);
     json_put(object, "rank", json_count(place + 1));
+    json_put(
+        object, "title",
+        answer_sentence(sentence_route(route->category, route->probes.items, route->probes.count)));
     json_put(object, "worse", json_boolean(route_got_worse(route)));
     points_trim(object);
     return object;

@@ -76,9 +76,14 @@ static size_t row_of(const struct heatmap *heatmap, double ns)
     return MIN(octave * ROWS_PER_OCTAVE + within, ROWS - 1);
 }
 
+static int64_t start_clamp(double ns)
+{
+    return (int64_t)MIN(MAX(ns, -0x1p61), 0x1p61);
+}
+
 void heatmap_add(struct heatmap *heatmap, double start_ns, double total_ns)
 {
-    const int64_t start = (int64_t)MIN(MAX(start_ns, -0x1p61), 0x1p61);
+    const int64_t start = start_clamp(start_ns);
     if (UNLIKELY(!heatmap->columns || start >> heatmap->shift < heatmap->first ||
                  start >> heatmap->shift > heatmap->last))
         cover(heatmap, start);
@@ -127,6 +132,9 @@ json_t *heatmap_json(struct heatmap *heatmap)
 {
     if (!heatmap->count)
         return json_null();
+    /* Transactions that begin together would otherwise be spread over an axis of 1 ns. */
+    const double first_ns = ldexp((double)heatmap->first, (int)heatmap->shift);
+    cover(heatmap, start_clamp(first_ns + column_at(heatmap, heatmap->first)->max_ns));
     const uint64_t most = MAX(heatmap->count / TRANSACTIONS_PER_COLUMN, 2 * SHOWN_COLUMNS_MIN);
     while ((uint64_t)(heatmap->last - heatmap->first) >= most)
         coarsen(heatmap);

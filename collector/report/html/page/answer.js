@@ -3,7 +3,7 @@ const RECORD_COMMAND = "nanolap record -- ./app";
 const TRANSACTION_CODE = "NANOLAP_BEGIN(received);\n...\nNANOLAP_END(sent);";
 
 function onlyStatistics(what) {
-  return empty(`${what} A baseline file keeps only statistics, so give the traces instead:`,
+  return empty(`A baseline file keeps only statistics. For ${what}, give the traces instead:`,
                page.comparison ? "nanolap compare -b main.base new-*.lap --html compare.html"
                                : "nanolap report nanolap.lap --html report.html");
 }
@@ -11,7 +11,8 @@ function onlyStatistics(what) {
 // For a section that needs transactions. The answer says why there are none.
 function noTransactions(what) {
   if (page.statistics_only && page.report.transactions) return onlyStatistics(what);
-  return empty(`${what} Put NANOLAP_BEGIN and NANOLAP_END around the work, and record it:`,
+  if (page.report.filtered_out) return empty(`No transaction passed the filter. For ${what}, loosen it.`);
+  return empty(`For ${what}, put NANOLAP_BEGIN and NANOLAP_END around the work, and record it:`,
                RECORD_COMMAND);
 }
 
@@ -27,7 +28,7 @@ function reportTiles({report: {total: {ns}, transactions}}) {
 
 function sources({report: {recordings: [first, ...others]}, trace_count, options}) {
   const parts = [
-    first.path + (others.length ? ` and ${counted(trace_count - 1, "more trace")}` : ""),
+    first.path + (others.length ? ` and ${counted(trace_count - 1, "more run")}` : ""),
     first.info.command,
     first.info.host && `on ${first.info.host}`,
     !others.length && first.duration_ns && duration(first.duration_ns),
@@ -71,7 +72,7 @@ function coverageCard({report, why, left_out}) {
   const hidden = report.cancelled + report.abandoned + report.incomplete -
                  left_out.reduce((sum, reason) => sum + reason.count, 0);
   return card("What the figures leave out", null, sentences([
-    whole && `No event was lost, of ${count(report.events)}.`,
+    whole && `None of the ${count(report.events)} events was lost.`,
     !whole && el("span.bad", "Part of the recording was lost, as said above."),
     !report.incomplete && "No transaction was incomplete.",
     ...left_out.map(leftOutLine),
@@ -103,8 +104,8 @@ function answerSection(data) {
   return [
     note(sources(data)),
     headline(reportHeadline(data)),
-    reportTiles(data),
+    !data.absence && reportTiles(data),
     data.losses.map(({text}) => el("p.notice", text)),
-    reportDetails(data),
+    data.report.events > 0 && reportDetails(data),
   ];
 }

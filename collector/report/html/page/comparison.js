@@ -40,17 +40,17 @@ function comparedFigures(rows) {
 
 function changesTable({title, of, format}, segments, total) {
   const ends = [...segments, total].flatMap(row => [of(row).change, of(row).low, of(row).high]);
-  const reach = Math.min(Math.max(largest(ends.map(Math.abs)), 0.1), 1);
+  const reach = [0.1, 0.2, 0.5].find(round => round >= largest(ends.map(Math.abs))) ?? 1;
   return table(`Changes in ${title}`, [
     {...textColumn("segment", segmentName, row => row.from == null
       ? "total" : el(".controls.tight", segmentLabel(row), row.estimated && el("span.badge", "estimated"))),
-     kind: "text.rest"},
+     kind: "text"},
     {title: "base", value: row => of(row).base, format},
     {title: "new", value: row => of(row).new, format},
     {title: "change", value: row => of(row).change, cell: row => changeLabel(of(row))},
-    {title: `±${wholePercent(reach)}`, kind: "plot.spare", cell: row => intervalPlot(of(row), reach)},
+    {title: `−${wholePercent(reach)} to +${wholePercent(reach)}`, kind: "plot.spare", cell: row => intervalPlot(of(row), reach)},
     {title: "interval", kind: "muted", cell: row => intervalText(of(row))},
-  ], segments, {total});
+  ], segments, {totals: [total]});
 }
 
 // The figure that got worse, or else p50.
@@ -113,15 +113,22 @@ function loneCard(title, {probes, routes, probe_count, route_count}) {
                   probe_count + route_count);
 }
 
+// A sentence spells its route out. The page has a list of them, so the number will do.
+function withRouteNumbers(text, {routes}) {
+  const named = routes.filter(({title}) => text.includes(` on route ${title} `))
+    .sort((a, b) => b.title.length - a.title.length)[0];
+  return named ? text.replace(` on route ${named.title} `, ` on route\u00a0${named.rank} `) : text;
+}
+
 // The headline has given the first failure, or else the first doubt.
 function remarkCards(comparison) {
   const failed = Number(comparison.verdict === "failed"), {base, new: current} = comparison;
+  const failures = comparison.failures.map(text => withRouteNumbers(text, comparison));
   const gaps = (name, side) => (side.incomplete > 0 || side.lost_events > 0) &&
     `The ${name} side has ${counted(side.incomplete, "incomplete transaction")} and ` +
     `${counted(side.lost_events, "lost event")}.`;
   const cards = [
-    listCard(failed ? "Also worse" : "Seems worse", comparison.failures.slice(failed),
-             comparison.failure_count - failed),
+    listCard(failed ? "Also worse" : "Seems worse", failures.slice(failed), comparison.failure_count - failed),
     listCard("In doubt", comparison.doubts.slice(1 - failed), comparison.doubt_count - 1 + failed),
     listCard("Warnings", comparison.warnings, comparison.warning_count),
     listCard("Lost or incomplete", [gaps("base", base), gaps("new", current)].filter(Boolean)),
@@ -132,17 +139,18 @@ function remarkCards(comparison) {
 }
 
 function comparisonAnswer(data) {
-  const {comparison} = data, others = comparison.base_file_count - 1;
-  const base = comparison.base_path + (others ? ` and ${count(others)} more` : "");
+  const {comparison} = data, {runs} = comparison.base;
+  const base = comparison.base_path + (comparison.base_file_count > 1
+    ? ` and ${counted(runs - 1, "more run")}` : runs > 1 ? ` (${counted(runs, "run")})` : "");
   const style = {passed: "good", failed: "bad", inconclusive: "muted"}[comparison.verdict];
   return [
     el(".controls", el(`span.badge.verdict.${style}`, comparison.verdict),
-       note(`Base: ${base} (${counted(comparison.base.runs, "run")}). New: ${sources(data)}`)),
-    headline(comparison.headline),
+       note(`Base: ${base}. New: ${sources(data)}`)),
+    headline(withRouteNumbers(comparison.headline, comparison)),
     comparisonTiles(comparison),
     data.losses.map(({text}) => el("p.notice", text)),
-    remarkCards(comparison),
     comparedRoutes(comparison),
+    remarkCards(comparison),
     findingsCard(data),
   ];
 }

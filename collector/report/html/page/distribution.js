@@ -95,7 +95,7 @@ function percentileChart(curves) {
 }
 
 function distributionSection({curves}) {
-  if (!curves) return noTransactions("A histogram and a percentile curve go here.");
+  if (!curves) return noTransactions("a histogram and a percentile curve");
   const key = () => curves.baseline && legend(curveSides(curves).map(side =>
     [el(side.dash.length ? "span.stroke.dashed" : "span.stroke",
         {style: {color: `var(--${side.colour})`}}), side.label]));

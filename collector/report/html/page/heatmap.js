@@ -105,12 +105,15 @@ function heatLegend(most) {
 }
 
 function timeSection({heatmap: heat, slowest, traces}) {
-  if (!heat) return noTransactions("A heat map goes here, in which warm-up and stalls stand out.");
+  if (!heat) return noTransactions("a heat map of warm-up and stalls");
   const most = Math.max(largest(heat.columns.map(column => largest(column.cells))), 2);
   const readout = note({"aria-live": "polite"},
                        `Each column is ${duration(heat.column_ns)}. ` +
                        "Point at one, or use the arrow keys, for its figures.");
   const overlaid = traces.length > 1 &&
     note(`${count(traces.length)} recordings are laid over one another, each from its own start.`);
-  return el(".card", heatLegend(most), heatFigure(heat, most, slowest, readout), readout, overlaid);
+  const together = heat.columns[0].count > 1 && heat.columns.slice(1).every(column => !column.count) &&
+    note("These transactions all began together, so they make one column.");
+  return el(".card", heatLegend(most), heatFigure(heat, most, slowest, readout), readout,
+            overlaid, together);
 }

@@ -57,7 +57,7 @@ function segmentsTable(route) {
     {title: "share", value: row => row.share, cell: row => row.label ? "" : percent(row.share)},
     barColumn(row => !row.label && shareBar(row.share, segmentColour(row))),
     ...timeColumns(row => row.ns, ["min", "mean", ...STATS_SHOWN]),
-  ], route.segments, {total: {label: "total", ...route.total}});
+  ], route.segments, {totals: [{label: "total", ...route.total}]});
 }
 
 // The segments that are too many for the page make one grey part.
@@ -72,7 +72,7 @@ function tailParts(route, side) {
 
 function tailCard(route) {
   const {tail} = route, title = "Typical against tail";
-  if (page.statistics_only) return card(title, null, onlyStatistics("Stacked bars go here."));
+  if (page.statistics_only) return card(title, null, onlyStatistics("these bars"));
   if (!tail?.segments.length) {
     return card(title, null, empty(tail?.headline ?? "This route has no segments to compare.",
                                    tail?.too_few && "nanolap record -d 10s -- ./app"));
@@ -95,9 +95,10 @@ function tailCard(route) {
 function routeDetail(route, category) {
   const hidden = route.point_count - 1 - route.segments.length;
   const totals = [{label: "total", ...route.total},
-                  category && {label: `all of ${categoryName(category.category)}`, ...category.total}];
-  const rows = [...route.segments, ...totals.filter(Boolean)];
-  const counters = countersCard(rows), topdown = topdownCard(rows);
+                  category && {label: `all of ${categoryName(category.category)}`, ...category.total}]
+    .filter(Boolean);
+  const rows = route.segments.filter(row => !row.handoff || Object.values(row.counters).some(Boolean));
+  const counters = countersCard(rows, totals), topdown = topdownCard(rows, totals);
   return [
     card(`Segments of route ${route.rank}`, counted(route.count, "transaction"), segmentsTable(route),
          hidden > 0 && note(`${counted(hidden, "shorter segment")} are not shown. ` +
@@ -121,7 +122,7 @@ function categoriesCard({report: {categories}, category_count}, choose) {
 }
 
 function routesSection(data) {
-  if (!data.route_count) return noTransactions("Each route’s segments, counters and topdown split go here.");
+  if (!data.route_count) return noTransactions("each route’s segments, counters and topdown split");
   const routes = data.routes.sort((a, b) => a.rank - b.rank), view = el(".stack");
   const show = category => {
     const shown = routes.filter(route => !category || route.category === category.category);

@@ -12,6 +12,11 @@ function barColumn(cell) {
   return {title: "", kind: "text.wide.spare", cell};
 }
 
+// A title such as UOPS_RETIRED.RETIRE_SLOTS, which may take several lines.
+function breakable(name) {
+  return name.split(/(?<=[_.:])/).flatMap(piece => [piece, el("wbr")]);
+}
+
 // A column for each of `keys` in the STATS that `stats` finds in a row.
 function timeColumns(stats, keys) {
   return keys.map(key => ({
@@ -75,14 +80,14 @@ function makeChoices(lines, choose) {
   return mark;
 }
 
-// `total` is a row that stays at the foot. With `choose`, the result has mark(row).
-function table(label, columns, rows, {total, choose} = {}) {
+// `totals` are rows that stay at the foot. With `choose`, the result has mark(row).
+function table(label, columns, rows, {totals, choose} = {}) {
   const lines = new Map(rows.map(row => [row, el("tr", tableCells(columns, row))]));
   const body = el("tbody", [...lines.values()]);
   const reorder = (column, sign) =>
     fill(body, (sign ? sortedRows(rows, column, sign) : rows).map(row => lines.get(row)));
   const head = el("thead", el("tr", columns.map(column => sortingTitle(column, reorder))));
-  const foot = total && el("tfoot", el("tr", tableCells(columns, total)));
+  const foot = totals && el("tfoot", totals.map(row => el("tr", tableCells(columns, row))));
   const node = el(".scroll", el("table", {"aria-label": label}, head, body, foot));
   if (choose) node.mark = makeChoices(lines, choose);
   return node;

@@ -27,7 +27,7 @@ function transactionList(label, txns, choose) {
 }
 
 function transactionsSection({slowest, examples, typical}) {
-  if (!slowest.length) return noTransactions("The slowest transactions go here, as waterfalls.");
+  if (!slowest.length) return noTransactions("waterfalls of the slowest transactions");
   const all = [...slowest, ...examples, ...typical], view = el("div", {id: "transaction"});
   const rivals = [...typical, ...slowest.filter(txn => !typical.some(({id}) => id === txn.id))];
   let open = slowest[0], rival = null;

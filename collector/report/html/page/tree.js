@@ -12,10 +12,10 @@ function treeNotes({tree, options}) {
 }
 
 function treeSection(data) {
-  if (data.statistics_only) return onlyStatistics("A flame graph goes here.");
+  if (data.statistics_only) return onlyStatistics("a flame graph");
   return [
     data.tree ? flameCard(data.tree, treeNotes(data))
-              : empty("A flame graph goes here. No region ran; put this at the top of each block " +
+              : empty("No region ran. For a flame graph, put this at the top of each block " +
                       "that matters, and record again:", "NANOLAP_SCOPE(name);"),
     data.advice && adviceCard(data.advice, data.report.transactions),
   ];

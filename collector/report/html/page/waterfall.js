@@ -73,7 +73,7 @@ function stepColumns(txn) {
     figure("migrations", "migrations", count),
     figure("faults", "faults", count),
     ...Object.keys(txn.steps[0].counters).map(name =>
-      ({title: name, value: step => step.counters[name], format: count})),
+      ({title: breakable(name), value: step => step.counters[name], format: count})),
   ].filter(Boolean);
 }
 
@@ -123,5 +123,5 @@ function transactionPair(txns) {
     el(".lanes", txns.map(txn => [el("h3", transactionTitle(txn)), lanes(txn, scale_ns)]),
        el("span"), timeRuler(scale_ns)),
     laneKey(txns),
-    table("Difference", columns, rows, {total}));
+    table("Difference", columns, rows, {totals: [total]}));
 }
