@@ -3,7 +3,7 @@
 #include "report/html/sections.h"
 #include "report/sentence.h"
 
-enum { ROUTES_MAX = 50, ROUTES_BYTES_MAX = 300000, SEGMENTS_MAX = 60, SEGMENTS_BYTES_MAX = 100000 };
+enum { ROUTES_MAX = 50, ROUTES_BYTES_MAX = 200000, SEGMENTS_MAX = 60, SEGMENTS_BYTES_MAX = 100000 };
 
 /* Cuts a list, and puts its whole length beside it. */
 static void list_trim(json_t *object, const char *key, const char *count_key)

@@ -4,7 +4,7 @@
 
 enum {
     ROUTES_MAX = 200,
-    ROUTES_BYTES_MAX = 1000000,
+    ROUTES_BYTES_MAX = 800000,
     TAIL_ROUTES = 10, /* with the most of the tail, which are shown however rare */
     SEGMENTS_MAX = 60,
     TAIL_PARTS_MAX = 40,
@@ -114,9 +114,8 @@ static int most_urgent_first(const void *left, const void *right)
 }
 
 /* The commonest routes, the commonest of each category, and those with most of the tail. */
-static struct candidate *candidates_list(const struct report *report, const struct why *why)
+static struct candidate *candidates_list(const struct summary *summary, const struct why *why)
 {
-    const struct summary *summary = report->summary;
     struct candidate *list = NEW_ARRAY(struct candidate, summary->routes.count);
     bool *seen = NEW_ARRAY(bool, summary->categories.count);
     size_t categories = 0;
@@ -137,6 +136,14 @@ static struct candidate *candidates_list(const struct report *report, const stru
     return list;
 }
 
+void routes_skip_unshown(struct why *why)
+{
+    struct candidate *candidates = candidates_list(why->summary, why);
+    for (size_t i = ROUTES_MAX; i < why->summary->routes.count; i++)
+        why_skip(why, candidates[i].group);
+    free(candidates);
+}
+
 static json_t *topdown_json(void)
 {
     json_t *list = json_array();
@@ -149,7 +156,7 @@ static json_t *topdown_json(void)
 void routes_put(json_t *page, const struct report *report, const struct why *why)
 {
     const size_t count = report->summary->routes.count;
-    struct candidate *candidates = candidates_list(report, why);
+    struct candidate *candidates = candidates_list(report->summary, why);
     struct budget budget = {ROUTES_MAX, ROUTES_BYTES_MAX};
     json_t *list = json_put(page, "routes", json_array());
     for (size_t i = 0; i < count && budget_is_left(&budget); i++)

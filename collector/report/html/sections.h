@@ -12,6 +12,9 @@ int advice_put(json_t *page, const struct survey *survey, struct error *error);
 void machine_put(json_t *page, const struct report *report);
 void comparison_put(json_t *page, const struct comparison *comparison);
 
+/* Between the passes: saves explaining the routes that the page has no room for. */
+void routes_skip_unshown(struct why *why);
+
 enum { FINDINGS_MAX = 4 };
 
 /* The answer for all routes together; NULL if there are no transactions. */

@@ -4,6 +4,7 @@
 
 #include "base/must.h"
 #include "formats/profile_input.h"
+#include "report/html/sections.h"
 
 enum { SAMPLED_POINTS = 1 << 20 };
 
@@ -112,6 +113,7 @@ int survey_run(struct survey *survey, const struct query *first, struct summary 
     survey->query.options.os = true;
     survey->sample_odds = sample_odds(summary);
     why_start(&survey->why, first, summary, WHY_DEFAULT_PERCENT);
+    routes_skip_unshown(&survey->why);
     specimens_start(&survey->specimens, summary);
 
     /* The call tree shares nothing with the transactions, so it is read meanwhile. */

@@ -6,7 +6,7 @@
 
 enum {
     STEPS_MAX = 60, /* a longer transaction keeps half as many segments, and merges those between */
-    LIST_BYTES_MAX = 200000,
+    LIST_BYTES_MAX = 150000,
 };
 
 static const char *const os_keys[OS_COLUMN_COUNT] = {

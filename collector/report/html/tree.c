@@ -3,7 +3,7 @@
 #include "report/html/budget.h"
 #include "report/html/sections.h"
 
-enum { NODES_MAX = 4000, NODES_BYTES_MAX = 500000, NOTES_MAX = 8 };
+enum { NODES_MAX = 4000, NODES_BYTES_MAX = 400000, NOTES_MAX = 8 };
 
 /* Only a sum can be a width. In a merged profile, each run's own values are left to `tree`. */
 static bool is_drawn(const struct profile_metric *metric)

@@ -164,10 +164,15 @@ void why_start(struct why *why, const struct query *query, struct summary *summa
         group_detail(group_work(why->routes.items[i]), &why->routes.items[i]->route->total.ns);
 }
 
+void why_skip(struct why *why, const struct why_group *group)
+{
+    why->work->by_route[group->route->index] = NULL;
+}
+
 void why_limit(struct why *why, size_t top)
 {
     for (size_t i = MAX(top, 1); i < why->routes.count; i++)
-        why->work->by_route[why->routes.items[i]->route->index] = NULL;
+        why_skip(why, why->routes.items[i]);
 }
 
 static double tier_mean_ns(const struct group_work *group, enum tier tier)

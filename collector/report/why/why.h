@@ -134,6 +134,8 @@ void why_start(struct why *why, const struct query *query, struct summary *summa
 /* Before the second pass: saves the work on all but the first `top` routes, whose verdicts and
  * segments must then be ignored. */
 void why_limit(struct why *why, size_t top);
+/* The same for one route. */
+void why_skip(struct why *why, const struct why_group *group);
 /* A query_handler. */
 int why_add(void *why, const struct timeline *timeline, uint32_t category);
 void why_finish(struct why *why);

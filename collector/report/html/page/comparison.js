@@ -11,7 +11,8 @@ function changeText(change) {
 
 function changeLabel({change, verdict, adjusted}) {
   const moved = verdict === "worse" || verdict === "better";
-  return el(`span.${VERDICT_STYLES[verdict]}`, changeText(change), adjusted && "*", moved && ` ${verdict}`);
+  return el(`span.${VERDICT_STYLES[verdict]}`, changeText(change), adjusted && "*",
+            moved && `\u00a0${verdict}`);
 }
 
 function intervalText({low, high}) {
@@ -45,7 +46,7 @@ function changesTable({title, of, format}, segments, total) {
     {...textColumn("segment", segmentName, row => row.from == null
       ? "total" : el(".controls.tight", segmentLabel(row), row.estimated && el("span.badge", "estimated"))),
      kind: "text"},
-    {title: "base", value: row => of(row).base, format},
+    {title: "base", value: row => of(row).base, format, minor: true},
     {title: "new", value: row => of(row).new, format},
     {title: "change", value: row => of(row).change, cell: row => changeLabel(of(row))},
     {title: `−${wholePercent(reach)} to +${wholePercent(reach)}`, kind: "plot.spare", cell: row => intervalPlot(of(row), reach)},
@@ -81,11 +82,12 @@ function comparedRoutes({routes, route_count, one_route, total}) {
     {title: "#", kind: "text", value: route => route.rank},
     routes[0].category != null && categoryColumn(),
     routeColumn(routes),
-    {title: "base count", value: route => route.base_count, format: count},
-    {title: "new count", value: route => route.new_count, format: count},
+    {title: "base count", value: route => route.base_count, format: count, minor: true},
+    {title: "new count", value: route => route.new_count, format: count, minor: true},
     ...["p50", "p99"].map(key => ({title: key, value: route => route.total.ns[key].change,
                                    cell: route => changeLabel(route.total.ns[key])})),
-    routes[0].worse && {title: "", cell: route => route.worse && el("span.badge.bad", "regressed")},
+    routes[0].worse && {title: "", minor: true,
+                        cell: route => route.worse && el("span.badge.bad", "regressed")},
   ].filter(Boolean), routes, {choose});
   list.mark(routes[0]);
   choose(routes[0]);
@@ -98,7 +100,7 @@ function comparisonTiles({base, new: current, total}) {
     tile("transactions", count(current.transactions), el("span.muted", `was ${count(base.transactions)}`)),
     comparedFigures([total]).slice(0, 4).map(({title, of}) =>
       tile(title, duration(of(total).new),
-           [el("span.muted", `was ${duration(of(total).base)} · `), changeLabel(of(total))])));
+           [el("span.muted", `was ${duration(of(total).base)}, `), changeLabel(of(total))])));
 }
 
 function listCard(title, texts, all) {

@@ -21,7 +21,8 @@ function heatCells(heat, most, cursor) {
       const left = column => Math.round(x.getPixelForValue(columnStart(heat, column)));
       const rows = heat.edges_ns.map(edge => Math.round(y.getPixelForValue(edge)));
       heat.columns.forEach(({cells}, column) => {
-        const from = left(column), width = Math.max(left(column + 1) - from, 1);
+        // A stall is often one cell, which must be seen however narrow the window.
+        const from = left(column), width = Math.max(left(column + 1) - from, 3);
         if (column === cursor.column) {
           ctx.fillStyle = themeValue("line");
           ctx.fillRect(from, chartArea.top, width, chartArea.height);

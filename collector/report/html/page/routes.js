@@ -44,7 +44,7 @@ function routesTable(routes, choose) {
 
 function seriesLabel(row) {
   return row.label ? el("span.name", row.label)
-                   : el(".controls.tight", segmentLabel(row), row.handoff && el("span.badge", "hand-off"));
+                   : el(".controls.tight", segmentLabel(row), row.handoff && el("span.badge.minor", "hand-off"));
 }
 
 function seriesColumn() {
@@ -54,7 +54,8 @@ function seriesColumn() {
 function segmentsTable(route) {
   return table("Segments", [
     seriesColumn(),
-    {title: "share", value: row => row.share, cell: row => row.label ? "" : percent(row.share)},
+    {title: "share", value: row => row.share, cell: row => row.label ? "" : percent(row.share),
+     minor: true},
     barColumn(row => !row.label && shareBar(row.share, segmentColour(row))),
     ...timeColumns(row => row.ns, ["min", "mean", ...STATS_SHOWN]),
   ], route.segments, {totals: [{label: "total", ...route.total}]});
@@ -109,7 +110,7 @@ function routeDetail(route, category) {
 }
 
 function omitted(shown, all, noun) {
-  return all > shown ? `${count(shown)} of ${count(all)} ${noun}; the text report has them all. ` : "";
+  return all > shown ? `${count(shown)} of ${count(all)} ${noun}; --all lists the rest as text. ` : "";
 }
 
 function categoriesCard({report: {categories}, category_count}, choose) {

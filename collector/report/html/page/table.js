@@ -1,7 +1,9 @@
 // A sortable table, whose rows may be chosen by mouse or keyboard.
 //
-// A column is {title, value(row), format(value), cell(row), kind}. It sorts by `value`, and shows
-// `cell` or else the formatted value. Its kind is "text" or "text.wide"; figures have none.
+// A column is {title, value(row), format(value), cell(row), kind, minor}. It sorts by `value`, and
+// shows `cell` or else the formatted value. Its kind is its CSS classes, such as "text.wide";
+// figures have none. A phone's window does without the minor ones.
+const MINOR_STATS = ["min", "mean", "p90", "p999"];
 
 function textColumn(title, value, cell) {
   return {title, value, cell, kind: "text"};
@@ -23,12 +25,17 @@ function timeColumns(stats, keys) {
     title: key === "p999" ? "p99.9" : key,
     value: row => stats(row)?.[key],
     format: duration,
+    minor: MINOR_STATS.includes(key),
   }));
 }
 
+function cellSelector(tag, {kind, minor}) {
+  return [tag, kind, minor && "minor"].filter(Boolean).join(".");
+}
+
 function tableCells(columns, row) {
-  return columns.map(({kind, value, format = String, cell}) =>
-    el(kind ? `td.${kind}` : "td", cell ? cell(row) : format(value(row))));
+  return columns.map(({value, format = String, cell, ...style}) =>
+    el(cellSelector("td", style), cell ? cell(row) : format(value(row))));
 }
 
 // Unknown values come last in both directions.
@@ -43,7 +50,7 @@ function sortedRows(rows, column, sign) {
 // Each press of a title moves on: the order that suits its kind, the reverse, and as given.
 function sortingTitle(column, reorder) {
   const orders = column.kind ? ["ascending", "descending"] : ["descending", "ascending"];
-  const title = el(column.kind ? `th.${column.kind}` : "th", {scope: "col"});
+  const title = el(cellSelector("th", column), {scope: "col"});
   const onclick = () => {
     const order = orders[orders.indexOf(title.getAttribute("aria-sort")) + 1];
     for (const other of title.parentNode.children) other.removeAttribute("aria-sort");

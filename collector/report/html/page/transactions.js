@@ -17,7 +17,7 @@ function transactionList(label, txns, choose) {
   return table(label, [
     {title: "id", kind: "text", value: txn => txn.id, format: id => `#${id}`},
     {title: "total", value: txn => txn.total_ns, format: duration},
-    {title: "began at", value: txn => txn.start_ns, format: duration},
+    {title: "began at", value: txn => txn.start_ns, format: duration, minor: true},
     txns.some(txn => txn.category) &&
       textColumn("category", txn => txn.category, txn => el("span.name", txn.category)),
     {title: "segments", kind: "text.slim", cell: profile},

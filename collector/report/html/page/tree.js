@@ -4,7 +4,7 @@ function treeNotes({tree, options}) {
   return [
     tree.node_count > tree.nodes.length &&
       `The longest ${count(tree.nodes.length)} of ${count(tree.node_count)} call paths are drawn; ` +
-      "nanolap tree has them all.",
+      "'nanolap tree' has them all.",
     tree.run_count > 1 && `Values are the means of ${count(tree.run_count)} recordings.`,
     options.length > 0 && `The tree is of the whole recording, without ${options.join(" ")}.`,
     ...tree.notes,
