@@ -143,6 +143,29 @@ double route_share(const struct route *route, uint32_t segment)
     return total_ns > 0 ? distribution_sum(&route->segments[segment].ns) / total_ns : NAN;
 }
 
+static int largest_first(const void *left, const void *right, void *context)
+{
+    const struct route *route = context;
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    const double a_ns = distribution_sum(&route->segments[a].ns);
+    const double b_ns = distribution_sum(&route->segments[b].ns);
+    return a_ns != b_ns ? (a_ns < b_ns ? 1 : -1) : (a > b) - (a < b);
+}
+
+bool *route_largest_segments(const struct route *route, uint32_t most)
+{
+    const uint32_t count = route->count ? route->count - 1 : 0;
+    uint32_t *order = NEW_ARRAY(uint32_t, count);
+    bool *chosen = NEW_ARRAY(bool, count);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    qsort_r(order, count, sizeof(*order), largest_first, (void *)route);
+    for (uint32_t i = 0; i < MIN(count, most); i++)
+        chosen[order[i]] = true;
+    free(order);
+    return chosen;
+}
+
 bool report_is_handoff(const struct report *report, const struct route *route, uint32_t segment)
 {
     const uint32_t leaving = 1U << KIND_SUSPEND | 1U << KIND_FANOUT | 1U << KIND_PARK;

@@ -61,6 +61,8 @@ void report_free(struct report *report);
 const char *outcome_class(enum outcome outcome);
 /* The part of the route's time that is spent in a segment. NaN if it takes no time. */
 double route_share(const struct route *route, uint32_t segment);
+/* A flag for each segment, set for the `most` that take longest. For free(). */
+bool *route_largest_segments(const struct route *route, uint32_t most);
 /* True if the segment runs from a hand-off to a resume. */
 bool report_is_handoff(const struct report *report, const struct route *route, uint32_t segment);
 

@@ -32,29 +32,13 @@ struct term_text segment_label(const char *from, const char *to, bool pair, bool
     return label;
 }
 
-static int largest_first(const void *left, const void *right, void *context)
-{
-    const struct route *route = context;
-    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    const double a_ns = distribution_sum(&route->segments[a].ns);
-    const double b_ns = distribution_sum(&route->segments[b].ns);
-    return a_ns != b_ns ? (a_ns < b_ns ? 1 : -1) : (a > b) - (a < b);
-}
-
 /* A flag for each segment, for free(). */
 static bool *segments_choose(const struct route *route, bool whole)
 {
     const uint32_t count = route->count - 1;
-    bool *shown = MUST(calloc(route->count, sizeof(*shown)));
-    uint32_t *order = MUST(calloc(route->count, sizeof(*order)));
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = i;
-    qsort_r(order, count, sizeof(*order), largest_first, (void *)route);
-    const uint32_t kept = whole || count <= SEGMENTS_SHOWN_MAX ? count : SEGMENTS_SHOWN_OF_LONG;
-    for (uint32_t i = 0; i < kept; i++)
-        shown[order[i]] = true;
+    bool *shown = route_largest_segments(
+        route, whole || count <= SEGMENTS_SHOWN_MAX ? count : SEGMENTS_SHOWN_OF_LONG);
     shown[0] = shown[count - 1] = true;
-    free(order);
     return shown;
 }
 

@@ -54,33 +54,15 @@ static json_t *tail_json(const struct why *why, const struct why_group *group)
     return tail;
 }
 
-static int longest_first(const void *left, const void *right, void *context)
-{
-    const struct route *route = context;
-    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    const double a_ns = distribution_sum(&route->segments[a].ns);
-    const double b_ns = distribution_sum(&route->segments[b].ns);
-    return a_ns != b_ns ? (a_ns < b_ns ? 1 : -1) : (a > b) - (a < b);
-}
-
 /* A long route keeps its longest segments, in their order. */
 static json_t *segments_json(const struct report *report, const struct route *route)
 {
-    const uint32_t count = route->count ? route->count - 1 : 0;
-    uint32_t *order = NEW_ARRAY(uint32_t, count);
-    bool *shown = NEW_ARRAY(bool, count);
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = i;
-    qsort_r(order, count, sizeof(*order), longest_first, (void *)route);
-    for (uint32_t i = 0; i < MIN(count, SEGMENTS_MAX); i++)
-        shown[order[i]] = true;
-
+    bool *shown = route_largest_segments(route, SEGMENTS_MAX);
     json_t *list = json_array();
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i + 1 < route->count; i++)
         if (shown[i])
             json_put(json_push(list, report_segment_json(report, route, i)), "handoff",
                      json_boolean(report_is_handoff(report, route, i)));
-    free(order);
     free(shown);
     return list;
 }

@@ -16,7 +16,7 @@ function changeLabel({change, verdict, adjusted}) {
 }
 
 function intervalText({low, high}) {
-  return low == null ? "no interval" : `${changeText(low)} to ${changeText(high)}`;
+  return low == null ? UNKNOWN : `${changeText(low)} to ${changeText(high)}`;
 }
 
 // A dot for the change and a whisker for its interval, from -reach to +reach about no change.
@@ -43,15 +43,15 @@ function changesTable({title, of, format}, segments, total) {
   const ends = [...segments, total].flatMap(row => [of(row).change, of(row).low, of(row).high]);
   const reach = [0.1, 0.2, 0.5].find(round => round >= largest(ends.map(Math.abs))) ?? 1;
   return table(`Changes in ${title}`, [
-    {...textColumn("segment", segmentName, row => row.from == null
-      ? "total" : el(".controls.tight", segmentLabel(row), row.estimated && el("span.badge", "estimated"))),
-     kind: "text"},
+    textColumn("segment", segmentName, row => row.from == null ? "total" :
+      el(".controls.tight", segmentLabel(row), row.estimated && el("span.badge", "estimated"))),
     {title: "base", value: row => of(row).base, format, minor: true},
     {title: "new", value: row => of(row).new, format},
     {title: "change", value: row => of(row).change, cell: row => changeLabel(of(row))},
     {title: `−${wholePercent(reach)} to +${wholePercent(reach)}`, kind: "plot.spare", cell: row => intervalPlot(of(row), reach)},
-    {title: "interval", kind: "muted", cell: row => intervalText(of(row))},
-  ], segments, {totals: [total]});
+    [...segments, total].some(row => of(row).low != null) &&
+      {title: "interval", kind: "muted", cell: row => intervalText(of(row))},
+  ].filter(Boolean), segments, {totals: [total]});
 }
 
 // The figure that got worse, or else p50.
@@ -111,8 +111,10 @@ function listCard(title, texts, all) {
 function loneCard(title, {probes, routes, probe_count, route_count}) {
   const route = each => ["route ", each.category != null && `${categoryName(each.category)}: `,
                          `${routeName(each)} (${counted(each.count, "transaction")})`];
-  return listCard(title, [...probes.map(name => ["probe ", el("code", name)]), ...routes.map(route)],
-                  probe_count + route_count);
+  const names = probes.length > 0 && [
+    probe_count > 1 ? "probes " : "probe ", probes.map((name, i) => [i > 0 && ", ", el("code", name)]),
+    probe_count > probes.length && ` and ${count(probe_count - probes.length)} more`];
+  return listCard(title, [names, ...routes.map(route)].filter(Boolean), route_count + Boolean(names));
 }
 
 // A sentence spells its route out. The page has a list of them, so the number will do.
@@ -137,7 +139,7 @@ function remarkCards(comparison) {
     loneCard("Appeared", comparison.appeared),
     loneCard("Vanished", comparison.vanished),
   ].filter(Boolean);
-  return cards.length > 1 ? el(".pair", cards) : cards;
+  return [cards.length % 2 > 0 && cards.shift(), cards.length > 0 && el(".pair", cards)];
 }
 
 function comparisonAnswer(data) {
