@@ -1,26 +1,24 @@
+#include "cli/export.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/must.h"
-#include "base/outfile.h"
 #include "cli/input.h"
+#include "formats/background.h"
 #include "formats/cost.h"
-#include "formats/database.h"
 #include "formats/escape.h"
-#include "formats/perfetto.h"
 #include "formats/profile_input.h"
 #include "formats/profile_output.h"
 
 #define FORMAT_NAMES "callgrind, perfetto, folded, csv, sqlite or cubex"
 
-enum { MARGIN_NS_MIN = 10000 };
-
 static const struct option_spec export_options[] = {
     {"format", 'f', "F", FORMAT_NAMES},
     {"output", 'o', "FILE", "where to write; - is standard output (the default)"},
-    {"metric", 0, "NAME", "the metric of folded stacks and of --cutoff (time)"},
+    {"metric", 0, "NAME", "of a call tree: the metric to write first, and to cut by (time)"},
     {"cutoff", 0, "PERCENT", "fold call paths below this share into their parents"},
     {"table", 0, "T", "csv: segments (the default for a trace), transactions or tree"},
     {"around", 0, "ID", "perfetto: only the time around this transaction"},
@@ -28,66 +26,35 @@ static const struct option_spec export_options[] = {
     {0},
 };
 
-struct job {
-    const struct arguments *arguments;
-    const struct format *format;
-    struct input_file *inputs;
-    bool one_trace;
-    struct outfile file;
-    struct error error;
-    struct query query;
-    enum row_kind rows;
-    bool titled;
-    int64_t around, margin_ns;
-    union {
-        struct stream stream;
-        struct database database;
-        struct perfetto perfetto;
-    };
-};
-
-struct format {
-    const char *name;
-    int (*run)(struct job *job);
-    int (*write_tree)(struct profile *profile, uint32_t metric, FILE *file, struct error *error);
-    bool binary;
-};
-
-/* The first option given that chooses or reshapes transactions, or NULL. */
-static const char *query_option(const struct job *job)
+const char *job_stray_option(const struct job *job, const char *allowed)
 {
-    for (const struct option_spec *spec = query_option_specs; spec->name; spec++)
-        if (option_given(job->arguments, spec->name))
-            return spec->name;
+    for (size_t i = 0; i < job->arguments->option_count; i++) {
+        const char *name = job->arguments->options[i].spec->name;
+        char word[32];
+        snprintf(word, sizeof(word), " %s ", name);
+        if (!strstr(allowed, word) && !strstr(" format output ", word))
+            return name;
+    }
     return NULL;
 }
 
-static int read_transactions(struct job *job, query_handler handler)
+int job_check_options(struct job *job, const char *allowed, const char *what)
 {
-    if (!job->one_trace)
-        return error_set(&job->error, EINVAL, "transactions are exported from exactly one trace");
-    job->query.handler = handler;
-    job->query.context = job;
-    const int status = query_read(&job->query, job->inputs->path, &job->error);
-    struct error damage;
-    if (status < 0)
-        input_file_reword(job->inputs, &job->error);
-    else if (!status && catalog_damage(job->query.catalogs.items[0], &damage))
-        cli_say("warning: %s %s", job->inputs->name, damage.text);
-    return MIN(status, 0);
+    const char *stray = job_stray_option(job, allowed);
+    return stray ? error_set(&job->error, EINVAL, "--%s does not apply to %s as %s", stray, what,
+                             job->format->name)
+                 : 0;
 }
 
-/* Returns the chosen metric. */
-static int load_tree(struct job *job, struct profile *profile)
+int job_load_tree(struct job *job, struct profile *profile, const char *name)
 {
     double percent = 0;
     int status = option_real(job->arguments, "cutoff", 0, 100, &percent, &job->error);
     if (!status)
-        status = profile_load_files(profile, job->inputs, job->arguments->operand_count,
+        status = profile_load_files(profile, job->inputs, job->input_count,
                                     &(struct trace_profile_options){0}, &job->error);
     if (status < 0)
         return status;
-    const char *name = option_text(job->arguments, "metric", NULL);
     const int32_t metric = name ? profile_find_metric(profile, name) : profile_main_metric(profile);
     if (metric < 0)
         return error_set(&job->error, ENOENT, "there is no metric '%s'; 'nanolap tree' shows them",
@@ -98,7 +65,7 @@ static int load_tree(struct job *job, struct profile *profile)
     return metric;
 }
 
-static void release_tree(struct profile *profile)
+void job_release_tree(struct profile *profile)
 {
     ARRAY_EACH (note, profile->notes) {
         char *safe = escape_text(*note, strlen(*note), &line_escapes);
@@ -108,151 +75,30 @@ static void release_tree(struct profile *profile)
     profile_free(profile);
 }
 
-static int export_tree(struct job *job)
+int export_tree(struct job *job)
 {
-    if (query_option(job))
-        return error_set(&job->error, EINVAL,
-                         "--%s applies to transactions, and this export is of the call tree",
-                         query_option(job));
+    const struct arguments *arguments = job->arguments;
+    const char *metric = option_text(arguments, "metric", NULL);
+    const bool is_csv = job->format->write_tree == csv_tree_write;
+    int status =
+        job_check_options(job, is_csv ? " metric cutoff table " : " metric cutoff ", "a call tree");
+    if (!status && metric && (is_csv || job->format->write_tree == cubex_write) &&
+        !option_given(arguments, "cutoff"))
+        status = error_set(&job->error, EINVAL,
+                           "%s holds every metric, so --metric only chooses that of --cutoff",
+                           job->format->name);
+    if (status < 0)
+        return status;
     struct profile profile = {0};
-    int status = load_tree(job, &profile);
+    status = job_load_tree(job, &profile, metric);
     if (status >= 0 && !profile.nodes.count)
         status = error_set(&job->error, ENODATA,
                            "%s has no regions, so no call tree. Add NANOLAP_SCOPE, or export its "
                            "transactions as perfetto, csv or sqlite.",
                            job->inputs->name);
     if (status >= 0)
-        status = job->format->write_tree(&profile, status, job->file.stream, &job->error);
-    release_tree(&profile);
-    return status;
-}
-
-static void need_titles(struct job *job)
-{
-    if (job->titled)
-        return;
-    job->titled = true;
-    struct names titles = {0};
-    rows_titles(&titles, job->rows, job->query.catalogs.items[0]);
-    for (uint32_t i = 0; i < titles.texts.count; i++) {
-        stream_csv_cell(&job->stream, names_text(&titles, i), strlen(names_text(&titles, i)));
-        stream_char(&job->stream, i + 1 < titles.texts.count ? ',' : '\n');
-    }
-    names_free(&titles);
-}
-
-static int csv_timeline(void *context, const struct timeline *timeline, uint32_t category)
-{
-    struct job *job = context;
-    need_titles(job);
-    return rows_of_timeline(job->rows, timeline, names_text(&job->query.categories, category),
-                            csv_row, &job->stream);
-}
-
-static int export_csv(struct job *job)
-{
-    const char *table = option_text(job->arguments, "table", job->one_trace ? "segments" : "tree");
-    if (strcasecmp(table, "tree") == 0)
-        return export_tree(job);
-    job->rows = strcasecmp(table, "segments") == 0 ? ROW_SEGMENT : ROW_TRANSACTION;
-    if (job->rows == ROW_TRANSACTION && strcasecmp(table, "transactions") != 0)
-        return error_set(&job->error, EINVAL, "--table takes segments, transactions or tree");
-    stream_open(&job->stream, job->file.stream);
-    job->query.options.os = true;
-    const int status = read_transactions(job, csv_timeline);
-    if (status < 0)
-        return status;
-    if (!job->titled && !query_option(job) && !option_given(job->arguments, "table"))
-        return export_tree(job);
-    need_titles(job);
-    stream_flush(&job->stream);
-    return 0;
-}
-
-static int sqlite_timeline(void *context, const struct timeline *timeline, uint32_t category)
-{
-    struct job *job = context;
-    return database_add_timeline(&job->database, timeline,
-                                 names_text(&job->query.categories, category));
-}
-
-static int export_sqlite(struct job *job)
-{
-    if (!job->file.part)
-        return error_set(&job->error, EINVAL, "a database needs a regular file: give -o FILE");
-    struct profile profile = {0};
-    int status = load_tree(job, &profile);
-    if (status >= 0) {
-        database_open(&job->database, job->file.part, &job->error);
-        database_add_profile(&job->database, &profile);
-        job->query.options.os = true;
-        status = job->database.status;
-        if (!status && (job->one_trace || query_option(job)))
-            status = read_transactions(job, sqlite_timeline);
-        if (!status && job->one_trace)
-            database_add_trace(&job->database, &job->query);
-        status = database_close(&job->database) ?: status;
-    }
-    release_tree(&profile);
-    return status;
-}
-
-static int find_window(void *context, const struct timeline *timeline, uint32_t category)
-{
-    (void)category;
-    struct job *job = context;
-    if (timeline->id != (uint64_t)job->around)
-        return 0;
-    const double ns = (double)job->margin_ns ?: MAX(timeline_total_ns(timeline), MARGIN_NS_MIN);
-    const int64_t margin = (int64_t)MIN(ns / timeline->catalog->ns_per_tick, 0x1p61);
-    job->perfetto.from_ticks = timeline->points[0].ticks - margin;
-    job->perfetto.to_ticks = timeline->points[timeline->count - 1].ticks + margin;
-    return 1;
-}
-
-static int choose_window(struct job *job)
-{
-    int status = option_integer(job->arguments, "around", 1, INT64_MAX, &job->around, &job->error)
-                     ?: option_duration(job->arguments, "margin", &job->margin_ns, &job->error);
-    if (status < 0 || !job->around)
-        return status;
-    struct query_options *options = &job->query.options;
-    *options = (struct query_options){
-        .begin = options->begin, .end = options->end, .join_processes = options->join_processes};
-    status = read_transactions(job, find_window);
-    if (!status && job->perfetto.to_ticks == INT64_MAX)
-        status = error_set(&job->error, ENOENT,
-                           "there is no transaction %lld; 'nanolap txns' lists their ids",
-                           (long long)job->around);
-    query_free(&job->query);
-    job->query = (struct query){.options = input_options(job->arguments)};
-    return status;
-}
-
-static int perfetto_timeline(void *context, const struct timeline *timeline, uint32_t category)
-{
-    struct job *job = context;
-    return perfetto_add_timeline(&job->perfetto, timeline,
-                                 names_text(&job->query.categories, category));
-}
-
-static int perfetto_record(void *context, const struct record *record)
-{
-    struct job *job = context;
-    return perfetto_add_record(&job->perfetto, job->query.catalogs.items[0], record);
-}
-
-static int export_perfetto(struct job *job)
-{
-    perfetto_open(&job->perfetto, job->file.stream);
-    int status = choose_window(job);
-    job->query.observer = perfetto_record;
-    if (!status)
-        status = read_transactions(job, perfetto_timeline);
-    /* Reshaped segments would cross the regions' slices. */
-    if (!status && !job->query.options.route && !job->query.options.fold)
-        status = perfetto_add_regions(&job->perfetto, job->inputs->path, &job->error);
-    perfetto_close(&job->perfetto, status == 0);
+        status = job->format->write_tree(&profile, status, job->output, &job->error);
+    job_release_tree(&profile);
     return status;
 }
 
@@ -274,10 +120,19 @@ static void remove_unfinished(int number)
     raise(number);
 }
 
+/* A signal that was ignored, as under nohup, stays so. */
+static void on_stop(sighandler_t handler)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (signal(numbers[i], handler) == SIG_IGN)
+            signal(numbers[i], SIG_IGN);
+}
+
 static int export_to(struct job *job, const char *path)
 {
     struct stat output, input;
-    for (size_t i = 0; i < job->arguments->operand_count && stat(path, &output) == 0; i++)
+    for (size_t i = 0; i < job->input_count && stat(path, &output) == 0; i++)
         if (stat(job->inputs[i].path, &input) == 0 && input.st_dev == output.st_dev &&
             input.st_ino == output.st_ino)
             return error_set(&job->error, EINVAL, "%s is an input; write to another file", path);
@@ -288,11 +143,13 @@ static int export_to(struct job *job, const char *path)
         return status;
     unfinished_path = job->file.part ?: "";
     signal(SIGXFSZ, SIG_IGN);
-    const sighandler_t on_interrupt = signal(SIGINT, remove_unfinished),
-                       on_terminate = signal(SIGTERM, remove_unfinished);
+    on_stop(remove_unfinished);
+    FILE *background = background_open(job->file.stream);
+    job->output = background ?: job->file.stream;
     status = job->format->run(job);
-    signal(SIGINT, on_interrupt);
-    signal(SIGTERM, on_terminate);
+    if (background && fclose(background) != 0 && status >= 0)
+        status = error_set(&job->error, errno, "cannot write %s: %s", path, strerror(errno));
+    on_stop(SIG_DFL);
     if (status >= 0)
         return outfile_commit(&job->file, &job->error);
     outfile_discard(&job->file);
@@ -309,13 +166,13 @@ static int export_run(const struct arguments *arguments)
         return cli_fail("--format takes " FORMAT_NAMES);
     if (!arguments->operand_count)
         return cli_fail("name an input, as in 'nanolap export --format csv nanolap.lap'");
-    if (option_given(arguments, "around") && job.format->run != export_perfetto)
-        return cli_fail("--around is for --format perfetto");
-    const size_t count = arguments->operand_count;
+    const size_t count = job.input_count = arguments->operand_count;
     int status = input_files_open(&job.inputs, arguments->operands, count, &job.error);
-    job.one_trace = count == 1 && job.inputs->format == INPUT_TRACE;
+    for (size_t i = 0; i < count; i++)
+        job.trace_count += job.inputs[i].format == INPUT_TRACE;
     if (!status)
         status = export_to(&job, option_text(arguments, "output", "-"));
+    rows_free(&job.rows);
     query_free(&job.query);
     input_files_close(job.inputs, count);
     return status < 0 ? cli_fail("%s", job.error.text) : EXIT_DONE;

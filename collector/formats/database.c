@@ -16,7 +16,7 @@ enum { BATCH_ROWS = 32 };
 /* The file is renamed into place when whole, so it needs no journal. */
 static const char schema[] =
     "PRAGMA page_size=16384; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; BEGIN;"
-    "CREATE TABLE meta(key TEXT NOT NULL, value);"
+    "CREATE TABLE meta(input INTEGER, key TEXT NOT NULL, value);"
     "CREATE TABLE tree(id INTEGER PRIMARY KEY, parent INTEGER, level INTEGER NOT NULL, name TEXT,"
     " recursion INTEGER, file TEXT, line INTEGER);"
     "CREATE TABLE threads(id INTEGER PRIMARY KEY, name TEXT NOT NULL, pid INTEGER, tid INTEGER);"
@@ -24,6 +24,13 @@ static const char schema[] =
     " exclusive NUMERIC, unit TEXT);"
     "CREATE TABLE thread_metrics(node INTEGER NOT NULL, thread INTEGER, metric TEXT,"
     " inclusive NUMERIC, exclusive NUMERIC);";
+
+/* Made last, from sorted rows, which is faster than keeping them up. */
+static const char indexes[] = "CREATE INDEX transactions_by_total ON transactions(total_ns);"
+                              "CREATE INDEX tree_by_parent ON tree(parent);"
+                              "CREATE INDEX tree_by_name ON tree(name);"
+                              "CREATE INDEX metrics_by_node ON metrics(node);"
+                              "CREATE INDEX thread_metrics_by_node ON thread_metrics(node);";
 
 static const char *const timeline_tables[ROW_KIND_COUNT] = {"transactions", "segments"};
 
@@ -81,6 +88,8 @@ static int table_row(void *context, const struct field *fields, size_t count)
         const int place = ++table->bound;
         if (field->type == FIELD_INTEGER)
             sqlite3_bind_int64(table->insert, place, field->integer);
+        else if (field->type == FIELD_PHRASE)
+            sqlite3_bind_text(table->insert, place, field->text, (int)field->length, SQLITE_STATIC);
         else if (field->type == FIELD_TEXT)
             sqlite3_bind_text(table->insert, place,
                               escape_text(field->text, field->length, &line_escapes), -1, free);
@@ -92,75 +101,85 @@ static int table_row(void *context, const struct field *fields, size_t count)
     return 0;
 }
 
-static void create_timeline_table(struct database *database, enum row_kind kind,
-                                  const struct catalog *catalog)
+static struct phrase prepare_text(const char *text)
 {
-    static const char *const types[ROW_KIND_COUNT][12] = {
+    return phrase_escaped(text, &line_escapes);
+}
+
+static void create_timeline_table(struct database *database, enum row_kind kind)
+{
+    static const char *const types[ROW_KIND_COUNT][ROW_OWN_FIELDS] = {
         {"INTEGER PRIMARY KEY", "TEXT", "INTEGER NOT NULL", "TEXT", "TEXT", "INTEGER", "REAL",
-         "REAL", "INTEGER", "INTEGER", "INTEGER", "TEXT"},
+         "REAL", "INTEGER", "INTEGER", "INTEGER", "TEXT", "INTEGER"},
         {"INTEGER NOT NULL", "INTEGER", "TEXT", "TEXT", "TEXT", "INTEGER", "REAL", "REAL",
-         "INTEGER", "INTEGER", "INTEGER", "TEXT"}};
+         "INTEGER", "INTEGER", "INTEGER", "TEXT", "INTEGER"}};
     struct names titles = {0};
-    rows_titles(&titles, kind, catalog);
+    rows_titles(database->rows, kind, &titles);
     sqlite3_str *sql = sqlite3_str_new(NULL);
     sqlite3_str_appendf(sql, "CREATE TABLE %s", timeline_tables[kind]);
     for (uint32_t i = 0; i < titles.texts.count; i++)
         sqlite3_str_appendf(sql, "%s\"%w\" %s", i ? ", " : "(", names_text(&titles, i),
                             i < COUNT_OF(types[kind]) ? types[kind][i] : "NUMERIC");
-    sqlite3_str_appendall(sql, ")");
+    sqlite3_str_appendall(
+        sql, kind == ROW_SEGMENT ? ", PRIMARY KEY(transaction_id, position)) WITHOUT ROWID" : ")");
     run(database, sqlite3_str_finish(sql));
     database->timelines[kind] =
         table_open(database, timeline_tables[kind], (int)titles.texts.count);
     names_free(&titles);
 }
 
-static void need_timeline_tables(struct database *database, const struct catalog *catalog)
+void database_open(struct database *database, const char *path, struct rows *rows,
+                   struct error *error)
 {
-    for (int kind = 0; kind < ROW_KIND_COUNT; kind++)
-        if (!database->timelines[kind].database)
-            create_timeline_table(database, kind, catalog);
-}
-
-void database_open(struct database *database, const char *path, struct error *error)
-{
-    *database = (struct database){.error = error};
+    *database = (struct database){.rows = rows, .error = error};
+    rows->handler = table_row;
+    rows->prepare = prepare_text;
     /* SQLite takes a name that starts with "file:" for a URI. */
     char *plain = MUST(sqlite3_mprintf("%s%s", *path == '/' ? "" : "./", path));
     check(database, sqlite3_open_v2(plain, &database->handle,
                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
     sqlite3_free(plain);
     run(database,
-        sqlite3_mprintf("%s PRAGMA user_version=%d; INSERT INTO meta VALUES('schema_version', %d)",
-                        schema, DATABASE_VERSION, DATABASE_VERSION));
+        sqlite3_mprintf(
+            "%s PRAGMA user_version=%d; INSERT INTO meta VALUES(NULL, 'schema_version', %d)",
+            schema, DATABASE_VERSION, DATABASE_VERSION));
+    for (int kind = 0; kind < ROW_KIND_COUNT; kind++)
+        create_timeline_table(database, kind);
 }
 
-int database_add_timeline(struct database *database, const struct timeline *timeline,
-                          const char *category)
+int database_add_timeline(void *context, const struct timeline *timeline, uint32_t category)
 {
-    need_timeline_tables(database, timeline->catalog);
+    struct database *database = context;
     for (int kind = 0; kind < ROW_KIND_COUNT; kind++)
-        rows_of_timeline(kind, timeline, category, table_row, &database->timelines[kind]);
+        rows_of_timeline(database->rows, kind, timeline, category, &database->timelines[kind]);
     return database->status != 0;
 }
 
-void database_add_trace(struct database *database, const struct query *query)
+static struct field count_field(uint64_t count)
 {
-    const struct catalog *catalog = query->catalogs.items[0];
-    need_timeline_tables(database, catalog);
-    struct database_table meta = table_open(database, "meta", 2);
+    return (struct field){FIELD_INTEGER, .integer = (int64_t)count};
+}
+
+void database_add_trace(struct database *database, const char *name)
+{
+    static const char *const keys[DATABASE_COUNTS] = {"transactions", "cancelled", "abandoned",
+                                                      "incomplete"};
+    const struct query *query = database->rows->query;
+    const struct catalog *catalog = query->catalogs.items[query->catalogs.count - 1];
+    const struct field input = field_real((double)query->catalogs.count);
+    struct database_table meta = table_open(database, "meta", 3);
+    ADD_ROW(&meta, input, field_text("path"), field_text(name));
     ARRAY_EACH (info, catalog->info)
-        ADD_ROW(&meta, field_text(info->key), field_text(info->value));
-    const struct {
-        const char *key;
-        uint64_t count;
-    } counts[] = {{"events", catalog->events},
-                  {"lost_events", catalog->lost_events},
-                  {"cancelled", query->tally.counts[OUTCOME_CANCELLED]},
-                  {"abandoned", query->tally.counts[OUTCOME_ABANDONED]},
-                  {"incomplete", tally_incomplete(&query->tally)}};
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        ADD_ROW(&meta, field_text(counts[i].key),
-                {FIELD_INTEGER, .integer = (int64_t)counts[i].count});
+        ADD_ROW(&meta, input, field_text(info->key), field_text(info->value));
+    ADD_ROW(&meta, input, field_text("events"), count_field(catalog->events));
+    ADD_ROW(&meta, input, field_text("lost_events"), count_field(catalog->lost_events));
+    const struct tally *tally = &query->tally;
+    const uint64_t counts[] = {tally->transactions, tally->counts[OUTCOME_CANCELLED],
+                               tally->counts[OUTCOME_ABANDONED], tally_incomplete(tally)};
+    for (size_t i = 0; i < DATABASE_COUNTS; i++) {
+        ADD_ROW(&meta, input, field_text(keys[i]), count_field(counts[i] - database->counted[i]));
+        database->counted[i] = counts[i];
+    }
     table_close(&meta);
 }
 
@@ -209,10 +228,9 @@ void database_add_profile(struct database *database, const struct profile *profi
 
 int database_close(struct database *database)
 {
-    need_timeline_tables(database, &(struct catalog){0});
     for (int kind = 0; kind < ROW_KIND_COUNT; kind++)
         table_close(&database->timelines[kind]);
-    run(database, sqlite3_mprintf("COMMIT"));
+    run(database, sqlite3_mprintf("%s COMMIT", indexes));
     sqlite3_close(database->handle);
     return database->status;
 }

@@ -4,8 +4,9 @@
 #include <sqlite3.h>
 
 #include "formats/rows.h"
+#include "profile/profile.h"
 
-enum { DATABASE_VERSION = 1 };
+enum { DATABASE_VERSION = 1, DATABASE_COUNTS = 4 };
 
 /* Rows are inserted many to a statement, which is several times faster. */
 struct database_table {
@@ -16,18 +17,20 @@ struct database_table {
 
 struct database {
     sqlite3 *handle;
+    struct rows *rows;
     struct database_table timelines[ROW_KIND_COUNT];
+    uint64_t counted[DATABASE_COUNTS]; /* what the earlier traces had */
     struct error *error;
     int status;
 };
 
-/* `path` is an empty file. */
-void database_open(struct database *database, const char *path, struct error *error);
-/* Returns 1 after a failure, to stop the query. */
-int database_add_timeline(struct database *database, const struct timeline *timeline,
-                          const char *category);
-/* After the timelines: what the trace says of itself. */
-void database_add_trace(struct database *database, const struct query *query);
+/* `path` is an empty file. `rows` has its query and its columns, and is given the rest. */
+void database_open(struct database *database, const char *path, struct rows *rows,
+                   struct error *error);
+/* A query_handler, which returns 1 after a failure. */
+int database_add_timeline(void *database, const struct timeline *timeline, uint32_t category);
+/* Call it for each trace, after its timelines: adds what the trace says of itself. */
+void database_add_trace(struct database *database, const char *name);
 void database_add_profile(struct database *database, const struct profile *profile);
 /* Returns the first failure. */
 int database_close(struct database *database);

@@ -36,3 +36,11 @@ char *escape_text(const char *text, size_t length, const struct escapes *escapes
     *out = '\0';
     return escaped;
 }
+
+struct phrase phrase_escaped(const char *text, const struct escapes *escapes)
+{
+    char *escaped = escape_text(text, strlen(text), escapes);
+    const struct phrase phrase = phrase_of(escaped, strlen(escaped));
+    free(escaped);
+    return phrase;
+}

@@ -1,7 +1,7 @@
 /* Users' text as one field of another tool's format. */
 #pragma once
 
-#include <stddef.h>
+#include "formats/stream.h"
 
 struct escapes {
     const char *hex;        /* comes before the two digits of a control or non-UTF-8 byte */
@@ -13,3 +13,4 @@ extern const struct escapes json_escapes; /* for the inside of a string */
 
 /* Release the result with free(). */
 char *escape_text(const char *text, size_t length, const struct escapes *escapes);
+struct phrase phrase_escaped(const char *text, const struct escapes *escapes);

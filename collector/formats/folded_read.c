@@ -46,6 +46,16 @@ static const char *last_word(const char *line, const char *end)
     return end;
 }
 
+/* A frame's name may start with '#' too. */
+static bool is_comment(const char *line, size_t length)
+{
+    if (line[0] != '#')
+        return false;
+    const char *count = last_word(line, line + length);
+    double samples;
+    return line[1] == ' ' || !source_number(count, (size_t)(line + length - count), &samples);
+}
+
 static int read_line(struct profile *profile, frames *last, const struct source *source,
                      const char *line, size_t length, struct error *error)
 {
@@ -84,8 +94,9 @@ int folded_read(struct profile *profile, struct source *source, struct error *er
     char *line;
     int status;
     while ((status = source_line(source, false, &line, error)) > 0) {
-        const bool comment = line[0] == '#' && (line[1] == ' ' || !strchr(line, ';'));
-        status = comment ? 0 : read_line(profile, &last, source, line, (size_t)status, error);
+        status = is_comment(line, (size_t)status)
+                     ? 0
+                     : read_line(profile, &last, source, line, (size_t)status, error);
         if (status < 0)
             break;
     }

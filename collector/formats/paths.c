@@ -111,14 +111,25 @@ static struct span first_line(const char *line)
     return span;
 }
 
-bool paths_recognise(const char *line)
+/* 0 if the line holds anything else. */
+static size_t count_ids(const char *line)
 {
     struct span rest = first_line(line);
     size_t words = 0;
     for (uint64_t id; span_length(rest); words++)
         if (!parse_id(take_first(&rest), &id))
-            return false;
-    return words >= 2;
+            return 0;
+    return words;
+}
+
+/* Two numbers could also be a folded stack, so the first line of another kind decides. */
+bool paths_recognise(const char *line)
+{
+    while (count_ids(line) == 2) {
+        line += strcspn(line, "\r\n");
+        line += strspn(line, " \t\r\n");
+    }
+    return !*line || count_ids(line) > 2;
 }
 
 bool function_names_recognise(const char *line)

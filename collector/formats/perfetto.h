@@ -1,26 +1,41 @@
 /* Chrome's trace JSON, as Perfetto opens it. Segments and regions are slices of their threads;
- * transactions and hand-offs, which cross threads, are asynchronous spans and flows. */
+ * transactions and hand-offs, which cross threads, are asynchronous spans and flows.
+ *
+ * The query's pass writes the transactions, and notes which stretches of each thread they hold.
+ * Later passes write the rest of each thread: points outside those stretches, OS events, regions.
+ */
 #pragma once
 
 #include "formats/stream.h"
 #include "timeline/query.h"
 
-struct perfetto {
-    struct stream stream;
-    int64_t from_ticks, to_ticks; /* only what overlaps this is written */
-    const struct catalog *catalog;
-    ARRAY(char *) names; /* of points, escaped */
-    struct map pids;     /* by tid */
-    int64_t flows;
+struct tick_range {
+    int64_t from, to; /* both included */
 };
 
-void perfetto_open(struct perfetto *out, FILE *file);
-/* These two return 1 after a write error, to stop the query. */
-int perfetto_add_record(struct perfetto *out, const struct catalog *catalog,
-                        const struct record *record);
-int perfetto_add_timeline(struct perfetto *out, const struct timeline *timeline,
-                          const char *category);
-/* After the query, while its catalog lasts: reads the trace again if it has regions. */
-int perfetto_add_regions(struct perfetto *out, const char *path, struct error *error);
-/* Unless it is `whole`, the document is left without its end. */
-void perfetto_close(struct perfetto *out, bool whole);
+struct perfetto_track {
+    uint32_t tid;
+    struct phrase head;                 /* an event's pid and tid, and the key of its time */
+    ARRAY(struct tick_range) stretches; /* of the transactions written */
+};
+
+struct perfetto {
+    struct stream stream;
+    const struct query *query;
+    struct tick_range window; /* only what overlaps this is written */
+    struct tick_range extent; /* the window, and the transactions that overlap it */
+    const struct catalog *catalog;
+    phrases names;                /* of points, escaped */
+    phrases counters;             /* the same */
+    struct map tracks;            /* by tid */
+    struct perfetto_track *track; /* the last one used */
+    bool has_txn_scopes;
+    struct map shared; /* what has been written that another transaction may have, by its start */
+    uint64_t flows;
+};
+
+/* Makes itself the query's handler and observer. */
+void perfetto_open(struct perfetto *out, struct query *query, struct tick_range window, FILE *file);
+/* After the query has read the trace at `path`: adds the rest, and ends the document. */
+int perfetto_finish(struct perfetto *out, const char *path, struct error *error);
+void perfetto_free(struct perfetto *out);

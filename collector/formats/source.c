@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
@@ -48,6 +49,33 @@ int source_refill(struct source *source, struct error *error)
     return 0;
 }
 
+/* Spreadsheets and PowerShell save text as UTF-16, with a byte order mark. */
+static int recode(struct source *source, struct error *error)
+{
+    if (strncmp(source->buffer.items, "\xff\xfe", 2) != 0 &&
+        strncmp(source->buffer.items, "\xfe\xff", 2) != 0)
+        return 0;
+    const int status = source_read_all(source, SOURCE_UTF16_BYTES_MAX, error);
+    if (status < 0)
+        return error_prefix(error, status, "as UTF-16");
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return error_set(error, errno, "this system cannot read UTF-16; save it as UTF-8");
+    const size_t size = source->buffer.count, capacity = 2 * size;
+    size_t left = size, room = capacity;
+    char *wide = source->buffer.items, *in = wide, *out = NEW_ARRAY(char, capacity);
+    source->buffer.items = out;
+    iconv(converter, &in, &left, &out, &room);
+    iconv_close(converter);
+    free(wide);
+    source->buffer.count = capacity - room;
+    source->buffer.capacity = capacity + 1;
+    source->file_bytes = 0;
+    return left ? error_set(error, EILSEQ, "its UTF-16 is damaged or cut short at byte %zu",
+                            size - left)
+                : 0;
+}
+
 int source_open(struct source *source, const char *path, struct error *error)
 {
     *source = (struct source){0};
@@ -58,7 +86,7 @@ int source_open(struct source *source, const char *path, struct error *error)
     struct stat status;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && gzdirect(source->file))
         source->file_bytes = (uint64_t)status.st_size;
-    return source_refill(source, error);
+    return source_refill(source, error) ?: recode(source, error);
 }
 
 void source_of_bytes(struct source *source, const void *bytes, size_t size)

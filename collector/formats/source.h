@@ -9,7 +9,7 @@
 
 #define UTF8_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { SOURCE_LINE_BYTES_MAX = 16 << 20 };
+enum { SOURCE_LINE_BYTES_MAX = 16 << 20, SOURCE_UTF16_BYTES_MAX = 1 << 30 };
 
 struct source {
     gzFile file;         /* NULL once it has all been read */
@@ -19,7 +19,7 @@ struct source {
     uint64_t file_bytes; /* 0 unless it is a regular file that is not gzipped */
 };
 
-/* "-" is standard input. Close it even on failure. */
+/* "-" is standard input. UTF-16 is turned into UTF-8. Close it even on failure. */
 int source_open(struct source *source, const char *path, struct error *error);
 void source_of_bytes(struct source *source, const void *bytes, size_t size);
 void source_close(struct source *source);

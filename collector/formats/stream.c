@@ -2,30 +2,9 @@
 
 #include <math.h>
 
+#include "base/must.h"
+#include "formats/digits.h"
 #include "formats/text.h"
-
-enum { NUMBER_BYTES_MAX = 32 };
-
-static const uint64_t powers_of_ten[] = {1,
-                                         10,
-                                         100,
-                                         1000,
-                                         10000,
-                                         100000,
-                                         1000000,
-                                         10000000,
-                                         100000000,
-                                         1000000000,
-                                         10000000000,
-                                         100000000000,
-                                         1000000000000,
-                                         10000000000000,
-                                         100000000000000,
-                                         1000000000000000,
-                                         10000000000000000,
-                                         100000000000000000,
-                                         1000000000000000000,
-                                         10000000000000000000U};
 
 void stream_open(struct stream *stream, FILE *file)
 {
@@ -51,66 +30,30 @@ void stream_spill(struct stream *stream, const char *bytes, size_t length)
     file_write(stream, bytes, length);
 }
 
-/* Room for one number, after its sign. */
-static char *number_start(struct stream *stream, bool negative)
+struct phrase phrase_of(const char *text, size_t length)
 {
-    if (UNLIKELY(STREAM_BYTES - stream->used <= NUMBER_BYTES_MAX))
-        stream_flush(stream);
-    stream->buffer[stream->used] = '-';
-    return stream->buffer + stream->used + negative;
+    char *copy = NEW_ARRAY(char, MAX(length, PHRASE_SHORT_BYTES));
+    return (struct phrase){memcpy(copy, text, length), length};
 }
 
-/* Writes exactly `count` digits, and returns their end. */
-static inline char *digits_write(char *out, uint64_t value, int count)
+void phrases_free(phrases *list)
 {
-    static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-                                "25262728293031323334353637383940414243444546474849"
-                                "50515253545556575859606162636465666768697071727374"
-                                "75767778798081828384858687888990919293949596979899";
-    char *at = out + count;
-    for (; at - out >= 2; value /= 100) {
-        at -= 2;
-        memcpy(at, pairs + 2 * (value % 100), 2);
-    }
-    if (at != out)
-        *out = (char)('0' + value);
-    return out + count;
-}
-
-static inline char *whole_write(char *out, uint64_t value)
-{
-    const int estimate = (64 - __builtin_clzll(value | 1)) * 1233 >> 12; /* times log10(2) */
-    return digits_write(out, value, estimate + ((value | 1) >= powers_of_ten[estimate]));
+    ARRAY_EACH (phrase, *list)
+        free(phrase->text);
+    free(list->items);
 }
 
 void stream_integer(struct stream *stream, int64_t value)
 {
-    char *out = number_start(stream, value < 0);
-    stream->used =
-        whole_write(out, value < 0 ? -(uint64_t)value : (uint64_t)value) - stream->buffer;
+    stream_commit(stream, digits_integer(stream_room(stream, DIGITS_ROOM), value));
 }
 
 void stream_fixed(struct stream *stream, double value, int decimals)
 {
-    if (UNLIKELY(!(fabs(value) < 0x1p63))) {
+    if (LIKELY(fabs(value) < 0x1p63))
+        stream_commit(stream, digits_fixed(stream_room(stream, DIGITS_ROOM), value, decimals));
+    else
         stream_real(stream, value);
-        return;
-    }
-    const int64_t scale = (int64_t)powers_of_ten[decimals];
-    int64_t whole = (int64_t)fabs(value);
-    int64_t fraction = (int64_t)rint((fabs(value) - (double)whole) * (double)scale);
-    if (fraction == scale) {
-        whole++;
-        fraction = 0;
-    }
-    char *out = whole_write(number_start(stream, value < 0 && (whole || fraction)), whole);
-    if (fraction) {
-        *out++ = '.';
-        out = digits_write(out, fraction, decimals);
-        while (out[-1] == '0')
-            out--;
-    }
-    stream->used = out - stream->buffer;
 }
 
 void stream_real(struct stream *stream, double value)
@@ -120,8 +63,8 @@ void stream_real(struct stream *stream, double value)
     } else if (fabs(value) < 0x1p63 && value == (double)(int64_t)value) {
         stream_integer(stream, (int64_t)value);
     } else {
-        char *out = number_start(stream, false);
-        stream->used += snprintf(out, NUMBER_BYTES_MAX, "%.15g", value);
+        char *out = stream_room(stream, DIGITS_ROOM);
+        stream_commit(stream, out + snprintf(out, DIGITS_ROOM, "%.15g", value));
     }
 }
 

@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "runtime/macros.h"
+#include "base/array.h"
 
 enum { STREAM_BYTES = 1 << 16 };
 
@@ -49,6 +49,45 @@ static inline void stream_text(struct stream *stream, const char *text)
 static inline void stream_char(struct stream *stream, char character)
 {
     stream_bytes(stream, &character, 1);
+}
+
+/* For the hottest loops: a place to write up to `bytes`, which is at most STREAM_BYTES. Commit the
+ * end of what was written before any other call. */
+static inline char *stream_room(struct stream *stream, size_t bytes)
+{
+    if (UNLIKELY(bytes > STREAM_BYTES - stream->used))
+        stream_flush(stream);
+    return stream->buffer + stream->used;
+}
+
+static inline void stream_commit(struct stream *stream, const char *end)
+{
+    stream->used = (size_t)(end - stream->buffer);
+}
+
+/* Text that is escaped once and written millions of times. It ends with a NUL, and is padded so
+ * that a short one is copied without regard to its length. Release `text` with free(). */
+struct phrase {
+    char *text;
+    size_t length;
+};
+
+enum { PHRASE_SHORT_BYTES = 48 };
+
+typedef ARRAY(struct phrase) phrases;
+
+struct phrase phrase_of(const char *text, size_t length);
+void phrases_free(phrases *list);
+
+/* Writes at `at`, in a room of `bytes`, of which it uses PHRASE_SHORT_BYTES at most. */
+ALWAYS_INLINE char *stream_phrase(struct stream *stream, char *at, size_t bytes,
+                                  struct phrase phrase)
+{
+    if (LIKELY(phrase.length <= PHRASE_SHORT_BYTES))
+        return (char *)memcpy(at, phrase.text, PHRASE_SHORT_BYTES) + phrase.length;
+    stream_commit(stream, at);
+    stream_bytes(stream, phrase.text, phrase.length);
+    return stream_room(stream, bytes);
 }
 
 void stream_integer(struct stream *stream, int64_t value);
