@@ -5,6 +5,7 @@
 #include "base/must.h"
 #include "cli/progress.h"
 #include "formats/baseline.h"
+#include "timeline/feed.h"
 
 const struct option_spec query_option_specs[] = {
     {"where", 0, "EXPR", "only transactions for which EXPR holds: 'total > 10us'"},
@@ -65,12 +66,14 @@ void input_hide_progress(void)
     progress_hidden = true;
 }
 
-static int trace_read(struct query *query, const char *path, bool quiet)
+/* Into the summary, if there is one. */
+static int trace_read(struct query *query, struct summary *summary, const char *path, bool quiet)
 {
     struct error error;
     if (!progress_hidden)
         progress_start(query, path);
-    const int status = query_read(query, path, &error);
+    const int status =
+        summary ? feed_read(query, summary, path, &error) : query_read(query, path, &error);
     progress_stop();
     if (status < 0)
         cli_say("%s", error.text);
@@ -90,7 +93,7 @@ int input_read(struct query *query, char *const *paths, size_t count, bool quiet
 {
     for (size_t i = 0; i < count; i++) {
         /* Above 0, the handler has had enough, so the trace's end was not seen. */
-        const int status = trace_read(query, paths[i], quiet);
+        const int status = trace_read(query, NULL, paths[i], quiet);
         if (status)
             return status < 0 ? EXIT_ERROR : EXIT_DONE;
     }
@@ -117,11 +120,9 @@ int input_summarise(struct query *query, struct summary *summary, char *const *p
 {
     ARRAY(char *) named = {0};
     int status = 0;
-    query->handler = summary_add;
-    query->context = summary;
     for (size_t i = 0; i < count && !status; i++) {
         status = baseline_recognise(paths[i]) ? baseline_summarise(query, summary, paths[i])
-                                              : trace_read(query, paths[i], false);
+                                              : trace_read(query, summary, paths[i], false);
         while (named.count < query->catalogs.count)
             MUST(ARRAY_PUSH(named, names[i]));
     }

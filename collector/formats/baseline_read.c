@@ -4,6 +4,7 @@
 #include "base/must.h"
 #include "formats/baseline_layout.h"
 #include "formats/source.h"
+#include "timeline/feed.h"
 
 struct reading {
     struct baseline_runs *runs;
@@ -230,10 +231,7 @@ static int trace_take(struct baseline_runs *runs, struct query *query, const cha
                       struct error *error)
 {
     struct summary summary = {0};
-    query->handler = summary_add;
-    query->context = &summary;
-    const int status = query_read(query, path, error);
-    query->context = NULL;
+    const int status = feed_read(query, &summary, path, error);
     if (!status) {
         struct baseline_run run = {.catalog = query->catalogs.items[query->catalogs.count - 1],
                                    .tally = query->tally,

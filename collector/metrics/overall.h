@@ -27,16 +27,15 @@ struct count_sums *count_sums_get(struct count_sums **list, const struct metric_
 bool count_sums_merge(struct count_sums **into, const struct count_sums *from);
 void count_sums_free(struct count_sums *list);
 
-/* Adds the inputs that are in a lane. False when memory is short. */
+/* Adds the inputs that are in a lane of `cells`. False when memory is short. */
 static inline bool count_sums_add(struct count_sums **list, const struct metric_set *set,
-                                  size_t lane, uint32_t available)
+                                  const program_cell *cells, size_t lane, uint32_t available)
 {
     struct count_sums *entry = *list;
     if (UNLIKELY(!entry || entry->set != set || entry->available != available))
         entry = count_sums_get(list, set, available);
     if (!entry)
         return false;
-    const program_cell *cells = set->program.cells.items;
     entry->count++;
     entry->ns += cells[METRIC_NS_CELL][lane];
     for (uint32_t i = 0, count = set->column_count; i < count; i++)

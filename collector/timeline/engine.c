@@ -185,11 +185,12 @@ static void run_hand_offs(struct engine *engine)
             heap_sink(engine, 0, turn_ranked(thread, RANK_LATE_RESUME));
             continue;
         }
-        if (!direct_hand_off(engine, thread)) {
+        const bool direct = direct_hand_off(engine, thread);
+        if (!direct) {
             direct_settle(engine);
             stack_hand_off(engine, thread);
         }
-        if (thread_run(engine, thread))
+        if ((direct && direct_run(engine, thread)) || thread_run(engine, thread))
             heap_sink(engine, 0, turn_of(thread));
         else
             heap_sink(engine, 0, engine->turns.items[--engine->turns.count]);

@@ -38,13 +38,18 @@ static struct route *route_new(struct summary *summary, const struct point *poin
     return route;
 }
 
-/* Routes whose hashes collide take the following keys. */
-static struct route *route_find(struct summary *summary, const struct point *points, uint32_t count,
-                                uint32_t category)
+static uint64_t route_hash(const struct point *points, uint32_t count, uint32_t category)
 {
     uint64_t key = category;
     for (uint32_t i = 0; i < count; i++)
         key = (key + points[i].name + 1) * 0x9e3779b97f4a7c15;
+    return key;
+}
+
+/* Routes whose hashes collide take the following keys. */
+static struct route *route_find(struct summary *summary, const struct point *points, uint32_t count,
+                                uint32_t category, uint64_t key)
+{
     for (struct route *route; (route = map_pointer(&summary->by_hash, key)); key++) {
         for (uint32_t i = 1; i < MIN(count, 16); i++)
             __builtin_prefetch(&route->segments[i - 1], 1);
@@ -53,7 +58,7 @@ static struct route *route_find(struct summary *summary, const struct point *poi
     }
     if (count && (summary->routes.count >= SUMMARY_ROUTES_MAX ||
                   summary->segment_count + count > SUMMARY_SEGMENTS_MAX))
-        return route_find(summary, points, 0, category);
+        return route_find(summary, points, 0, category, route_hash(points, 0, category));
     return route_new(summary, points, count, category, key);
 }
 
@@ -68,7 +73,8 @@ static inline struct route *route_guess(struct summary *summary, const struct ti
     struct route_guess *guess = &summary->guesses[hint % COUNT_OF(summary->guesses)];
     if (LIKELY(guess->is_trusted && route_is(guess->route, points, count, category)))
         return guess->route;
-    struct route *route = route_find(summary, points, count, category);
+    struct route *route =
+        route_find(summary, points, count, category, route_hash(points, count, category));
     *guess = (struct route_guess){route, route && route == guess->route};
     return route;
 }
@@ -95,8 +101,16 @@ NO_INLINE static int match_names(struct summary *summary, const struct catalog *
             return metric;
         summary->metric_of[i] = (uint16_t)metric;
     }
-    summary->catalog = catalog;
     summary->set = set && set->metrics.count ? set : NULL;
+    if (summary->set) {
+        const size_t cells = set->program.cells.count;
+        if (!ARRAY_RESERVE(summary->program.cells, cells))
+            return -ENOMEM;
+        memcpy(summary->program.cells.items, set->program.cells.items,
+               cells * sizeof(program_cell));
+        summary->program.steps = set->program.steps;
+    }
+    summary->catalog = catalog;
     return 0;
 }
 
@@ -125,12 +139,12 @@ static void add_metrics(const struct summary *summary, struct route *route, uint
                         uint32_t lanes)
 {
     const struct metric_set *set = summary->set;
-    program_run(&set->program, lanes);
+    program_run(&summary->program, lanes);
     struct series_metric *metrics[PROGRAM_LANES] = {0};
     for (uint32_t lane = 0; lane < lanes; lane++)
         metrics[lane] = series_at(route, first + lane)->metrics;
     for (size_t i = 0, count = set->metrics.count; i < count; i++) {
-        const program_cell values = set->program.cells.items[set->metrics.items[i].cell];
+        const program_cell values = summary->program.cells.items[set->metrics.items[i].cell];
         const size_t metric = summary->metric_of[i];
 #pragma GCC unroll 4
         for (uint32_t lane = 0; lane < PROGRAM_LANES; lane++)
@@ -143,6 +157,7 @@ NO_INLINE static int add_counters(struct summary *summary, struct route *route,
                                   const struct timeline *timeline)
 {
     const struct metric_set *set = summary->set;
+    program_cell *cells = summary->program.cells.items;
     int64_t totals[COUNTERS_MAX] = {0};
     for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
         totals[i] = timeline_delta(timeline, 0, timeline->count - 1, i);
@@ -151,8 +166,8 @@ NO_INLINE static int add_counters(struct summary *summary, struct route *route,
         const int64_t *deltas = i && timeline->columns ? timeline_row(timeline, i) : totals;
         const uint32_t lane = i % PROGRAM_LANES;
         const double ns = i ? timeline_ns(timeline, i - 1, i) : timeline_total_ns(timeline);
-        if ((set &&
-             !count_sums_add(&series->sums, set, lane, metric_set_load(set, lane, deltas, ns))) ||
+        if ((set && !count_sums_add(&series->sums, set, cells, lane,
+                                    metric_set_load(set, cells, lane, deltas, ns))) ||
             !add_deltas(summary, series, deltas))
             return -ENOMEM;
         if (set && (lane == PROGRAM_LANES - 1 || i == count - 1))
@@ -161,10 +176,9 @@ NO_INLINE static int add_counters(struct summary *summary, struct route *route,
     return 0;
 }
 
-int summary_add(void *context, const struct timeline *timeline, uint32_t category)
+ALWAYS_INLINE int add_to(struct summary *summary, struct route *route,
+                         const struct timeline *timeline)
 {
-    struct summary *summary = context;
-    struct route *route = route_guess(summary, timeline, category);
     if (!route || (UNLIKELY(summary->catalog != timeline->catalog) &&
                    match_names(summary, timeline->catalog) < 0))
         return -ENOMEM;
@@ -176,6 +190,39 @@ int summary_add(void *context, const struct timeline *timeline, uint32_t categor
                          (double)(points[i].ticks - points[i - 1].ticks) * ns_per_tick);
     return timeline->catalog->counter_count || summary->set ? add_counters(summary, route, timeline)
                                                             : 0;
+}
+
+int summary_add(void *summary, const struct timeline *timeline, uint32_t category)
+{
+    return add_to(summary, route_guess(summary, timeline, category), timeline);
+}
+
+/* Each stage asks for the memory that the next one needs, for the whole group. */
+int summary_add_group(struct summary *summary, const struct timeline *timelines,
+                      const uint32_t *categories, size_t count)
+{
+    const struct map *map = &summary->by_hash;
+    uint64_t keys[SUMMARY_GROUP_MAX];
+    struct route *routes[SUMMARY_GROUP_MAX];
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = route_hash(timelines[i].points, timelines[i].count, categories[i]);
+        if (map->count)
+            __builtin_prefetch(&map->entries[map_home(map, keys[i])]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct route *route = map_pointer(map, keys[i]);
+        if (route) {
+            __builtin_prefetch(route);
+            __builtin_prefetch((const uint16_t *)route - 1);
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        routes[i] =
+            route_find(summary, timelines[i].points, timelines[i].count, categories[i], keys[i]);
+    int status = 0;
+    for (size_t i = 0; i < count && !status; i++)
+        status = add_to(summary, routes[i], &timelines[i]);
+    return status;
 }
 
 int summary_add_total(void *context, const struct timeline *timeline, uint32_t category)
@@ -259,6 +306,7 @@ void summary_free(struct summary *summary)
     free(summary->categories.items);
     names_free(&summary->counters);
     names_free(&summary->metrics);
+    free(summary->program.cells.items);
     map_free(&summary->by_hash);
     *summary = (struct summary){0};
 }

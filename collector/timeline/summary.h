@@ -36,6 +36,7 @@ struct summary {
     uint8_t counter_of[COUNTERS_MAX];
     uint16_t metric_of[METRICS_MAX];
     const struct metric_set *set; /* NULL if it has no metrics */
+    struct program program; /* the set's steps, with cells of its own, for any thread to run */
 };
 
 /* The route of a timeline, made if new. NULL when memory is short. */
@@ -43,7 +44,11 @@ struct route *summary_route(struct summary *summary, const struct timeline *time
                             uint32_t category);
 /* A query_handler. */
 int summary_add(void *summary, const struct timeline *timeline, uint32_t category);
-/* The same, but only the total's time and the counters' names are kept. */
+/* The same for several at once, which is quicker where the routes are too many for the cache. */
+enum { SUMMARY_GROUP_MAX = 16 };
+int summary_add_group(struct summary *summary, const struct timeline *timelines,
+                      const uint32_t *categories, size_t count);
+/* Like summary_add(), but only the total's time and the counters' names are kept. */
 int summary_add_total(void *summary, const struct timeline *timeline, uint32_t category);
 /* Orders the routes and works out the totals. More may be added, and this called again. */
 int summary_finish(struct summary *summary);

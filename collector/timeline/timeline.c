@@ -25,8 +25,9 @@ void timeline_run_metrics(const struct timeline *timeline, uint32_t from, uint32
     int64_t deltas[COUNTERS_MAX] = {0};
     for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
         deltas[i] = timeline_delta(timeline, from, to, i);
-    metric_set_load(timeline->catalog->metrics, 0, deltas, timeline_ns(timeline, from, to));
-    program_run(&timeline->catalog->metrics->program, 1);
+    const struct metric_set *set = timeline->catalog->metrics;
+    metric_set_load(set, set->program.cells.items, 0, deltas, timeline_ns(timeline, from, to));
+    program_run(&set->program, 1);
 }
 
 struct timeline *timeline_copy(const struct timeline *timeline)

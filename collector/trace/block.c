@@ -29,13 +29,14 @@ struct site {
     uint64_t identity; /* decoding: of its points */
     struct site *next; /* decoding: the site that followed it last */
     uint32_t first;    /* of its values in a column that is grouped by site */
-    uint32_t cursor;   /* how far into that stretch; from `first` when decoding */
-    uint32_t guess;    /* encoding: the number of the site that followed it last */
+    uint32_t cursor;   /* decoding: the place of its next value there */
 };
 
-/* Encoding: an event is the `rank`th hit of its site. */
-struct hit {
-    uint16_t site, rank;
+/* Encoding: what is known of a probe id. */
+struct tracker {
+    uint16_t cursor; /* its hits, and then the place of its next value; 0 between blocks */
+    uint16_t site;
+    uint32_t guess; /* the id that followed it last */
 };
 
 struct block_codec {
@@ -43,10 +44,10 @@ struct block_codec {
     struct site sites[BLOCK_EVENTS_MAX];
     uint64_t ids[BLOCK_EVENTS_MAX], words[BLOCK_EVENTS_MAX], hits[BLOCK_EVENTS_MAX];
     uint64_t runs[BLOCK_EVENTS_MAX], misses[BLOCK_EVENTS_MAX];
-    struct hit hit_of[BLOCK_EVENTS_MAX]; /* encoding: by event */
-    uint16_t event_at[BLOCK_EVENTS_MAX]; /* by place in a grouped column */
+    uint16_t place_of[BLOCK_EVENTS_MAX]; /* decoding: each event's place in a grouped column */
+    uint16_t event_at[BLOCK_EVENTS_MAX]; /* by place */
     uint64_t grouped[BLOCK_EVENTS_MAX], spare[BLOCK_EVENTS_MAX];
-    uint16_t site_of_id[UINT16_MAX + 1]; /* encoding: 1 + its site, or 0 */
+    struct tracker trackers[UINT16_MAX + 1];
     uint8_t blob[BLOB_BYTES_MAX];
 };
 
@@ -75,63 +76,77 @@ static bool place_sites(struct block_codec *codec)
     return first == codec->count;
 }
 
-/* Wrong guesses are noted without a branch, which the processor would get wrong just as often. */
-static void find_order(struct block_codec *codec, const struct block_input *input,
+static void find_sites(struct block_codec *codec, const struct block_input *input,
                        const uint8_t *words)
 {
-    const size_t count = input->count;
-    uint32_t first_guess = 0, *guess = &first_guess;
-    size_t sites = 0, misses = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint16_t id = input->probe[i];
-        size_t site = codec->site_of_id[id];
-        if (UNLIKELY(!site)) {
-            codec->ids[sites] = id;
-            codec->words[sites] = words[id];
-            site = codec->site_of_id[id] = (uint16_t)++sites;
-            codec->sites[site - 1] = (struct site){.guess = (uint32_t)site};
-        }
-        site--;
-        codec->hit_of[i] = (struct hit){(uint16_t)site, (uint16_t)codec->sites[site].cursor++};
-        codec->runs[misses] = i;
-        misses += *guess != site;
-        *guess = (uint32_t)site;
-        guess = &codec->sites[site].guess;
+    size_t sites = 0;
+    codec->count = input->count;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < input->count; i++)
+        if (UNLIKELY(!codec->trackers[input->probe[i]].cursor++))
+            codec->ids[sites++] = input->probe[i];
+    codec->site_count = sites;
+    for (size_t s = 0; s < sites; s++) {
+        codec->words[s] = words[codec->ids[s]];
+        codec->hits[s] = codec->trackers[codec->ids[s]].cursor;
     }
-    for (size_t miss = 0, before = 0; miss < misses; miss++) {
+    place_sites(codec);
+    for (size_t s = 0; s < sites; s++)
+        codec->trackers[codec->ids[s]] =
+            (struct tracker){(uint16_t)codec->sites[s].first, (uint16_t)s,
+                             s + 1 < sites ? (uint32_t)codec->ids[s + 1] : UINT32_MAX};
+}
+
+/* Groups the times, and lists the events that were guessed wrong: without a branch, which the
+ * processor would get wrong just as often. Returns how many. */
+ALWAYS_INLINE size_t group_events(struct block_codec *codec, const struct block_input *input,
+                                  bool has_more)
+{
+    struct tracker start = {.guess = input->probe[0]}, *previous = &start;
+    uint64_t before = (uint64_t)input->ticks[0];
+    size_t misses = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0, count = input->count; i < count; i++) {
+        const uint32_t id = input->probe[i];
+        const uint64_t ticks = (uint64_t)input->ticks[i];
+        struct tracker *tracker = &codec->trackers[id];
+        const size_t place = tracker->cursor++;
+        const bool missed = previous->guess != id;
+        previous->guess = id;
+        codec->runs[misses] = i;
+        codec->grouped[place] = ticks - before;
+        if (has_more)
+            codec->event_at[place] = (uint16_t)i;
+        misses += missed;
+        previous = tracker;
+        before = ticks;
+    }
+    return misses;
+}
+
+static void find_order(struct block_codec *codec, const struct block_input *input)
+{
+    bool has_more = input->counter_count; /* columns than the times */
+    for (size_t s = 0; s < codec->site_count; s++)
+        has_more |= codec->words[s] > 0;
+    codec->miss_count =
+        has_more ? group_events(codec, input, true) : group_events(codec, input, false);
+    for (size_t miss = 0, count = codec->miss_count, before = 0; miss < count; miss++) {
         const size_t at = codec->runs[miss];
-        codec->misses[miss] = codec->hit_of[at].site;
+        codec->misses[miss] = codec->trackers[input->probe[at]].site;
         codec->runs[miss] = at - before - 1;
         before = at;
     }
-    for (size_t s = 0; s < sites; s++) {
-        codec->site_of_id[codec->ids[s]] = 0;
-        codec->hits[s] = codec->sites[s].cursor;
-    }
-    codec->count = count;
-    codec->site_count = sites;
-    codec->miss_count = misses;
-}
-
-static uint8_t *put_grouped(const struct block_codec *codec, uint8_t *out)
-{
     for (size_t s = 0; s < codec->site_count; s++)
-        out = column_put(out, codec->grouped + codec->sites[s].first, codec->hits[s]);
-    return out;
+        codec->trackers[codec->ids[s]].cursor = 0;
 }
 
 static uint8_t *put_times(struct block_codec *codec, const struct block_input *input, uint8_t *out)
 {
-    uint64_t before = (uint64_t)input->ticks[0];
-    out = varint_put(out, before);
-    for (size_t i = 0, count = input->count; i < count; i++) {
-        const size_t place = codec->sites[codec->hit_of[i].site].first + codec->hit_of[i].rank;
-        const uint64_t ticks = (uint64_t)input->ticks[i];
-        codec->event_at[place] = (uint16_t)i;
-        codec->grouped[place] = ticks - before;
-        before = ticks;
-    }
-    return put_grouped(codec, out);
+    out = varint_put(out, (uint64_t)input->ticks[0]);
+    for (size_t s = 0; s < codec->site_count; s++)
+        out = column_put(out, codec->grouped + codec->sites[s].first, codec->hits[s]);
+    return out;
 }
 
 static uint8_t *put_payload(struct block_codec *codec, const struct block_input *input, size_t site,
@@ -162,16 +177,20 @@ static uint8_t *put_counter(struct block_codec *codec, const struct block_input 
         codec->spare[i] = reading == COUNTER_NONE ? 0 : code;
         before = codec->spare[i] ? (uint64_t)reading : before;
     }
-    for (size_t place = 0; place < input->count; place++)
-        codec->grouped[place] = codec->spare[codec->event_at[place]];
-    return put_grouped(codec, out);
+    for (size_t s = 0; s < codec->site_count; s++) {
+        const uint16_t *events = codec->event_at + codec->sites[s].first;
+        for (size_t i = 0, count = codec->hits[s]; i < count; i++)
+            codec->grouped[i] = codec->spare[events[i]];
+        out = column_put(out, codec->grouped, codec->hits[s]);
+    }
+    return out;
 }
 
 void block_encode(struct block_codec *codec, const struct block_input *input, const uint8_t *words,
                   struct record *record)
 {
-    find_order(codec, input, words);
-    place_sites(codec);
+    find_sites(codec, input, words);
+    find_order(codec, input);
     uint8_t *out = varint_put(varint_put(codec->blob, codec->site_count), codec->miss_count);
     out = column_put(out, codec->ids, codec->site_count);
     out = column_put(out, codec->words, codec->site_count);
@@ -246,14 +265,15 @@ static bool get_points(struct block_codec *codec, uint64_t ticks, struct point *
             (codec->runs[miss] >= count - i - 1 || codec->misses[miss] >= codec->site_count))
             return false;
         for (const size_t stop = last ? count : i + codec->runs[miss] + 1;;) {
+            struct site *next = site->next;
             const size_t place = site->cursor++ % BLOCK_EVENTS_MAX;
-            codec->event_at[place] = (uint16_t)i;
+            codec->place_of[i] = (uint16_t)place;
             all_ticks |= ticks += codec->grouped[place];
             points[i].ticks = (int64_t)ticks;
             points[i].identity = site->identity;
             if (++i == stop)
                 break;
-            site = site->next;
+            site = next;
         }
         if (last)
             break;
@@ -282,15 +302,32 @@ static const uint8_t *get_payload(struct block_codec *codec, const uint8_t *in, 
     return in;
 }
 
+static void invert_places(struct block_codec *codec)
+{
+    for (size_t i = 0, count = codec->count; i < count; i++)
+        codec->event_at[codec->place_of[i]] = (uint16_t)i;
+}
+
+static const uint8_t *get_payloads(struct block_codec *codec, const uint8_t *in, const uint8_t *end,
+                                   struct point *points)
+{
+    for (size_t s = 0, columns = 0; s < codec->site_count; s++) {
+        for (size_t word = 0; word < codec->words[s]; word++) {
+            if (!columns++)
+                invert_places(codec);
+            in = get_payload(codec, in, end, s, word, points);
+        }
+    }
+    return in;
+}
+
 static const uint8_t *get_counter(struct block_codec *codec, const uint8_t *in, const uint8_t *end,
                                   int64_t *readings, size_t stride)
 {
     in = get_grouped(codec, in, end);
-    for (size_t place = 0; place < codec->count; place++)
-        codec->spare[codec->event_at[place]] = codec->grouped[place];
     uint64_t reading = 0;
-    for (size_t i = 0; i < codec->count; i++) {
-        const uint64_t code = codec->spare[i];
+    for (size_t i = 0, count = codec->count; i < count; i++) {
+        const uint64_t code = codec->grouped[codec->place_of[i]];
         reading += code ? (uint64_t)unzigzag(code - 1) : 0;
         readings[i * stride] = code ? (int64_t)reading : COUNTER_NONE;
     }
@@ -316,9 +353,7 @@ int block_decode(struct block_codec *codec, const struct record *record, uint32_
     in = get_grouped(codec, varint_get(in, end, &ticks), end);
     if (!in || !get_points(codec, ticks, block->points.items))
         return -EBADMSG;
-    for (size_t s = 0; s < codec->site_count; s++)
-        for (size_t word = 0; word < codec->words[s]; word++)
-            in = get_payload(codec, in, end, s, word, block->points.items);
+    in = get_payloads(codec, in, end, block->points.items);
     for (size_t counter = 0; counter < counters; counter++)
         in = get_counter(codec, in, end, block->counters.items + counter, counters);
     if (in != end)

@@ -1,0 +1,9 @@
+/* Fills a summary on a second thread, while the first reads the trace. The results are the same as
+ * summary_add()'s. A short trace, or a machine with one core, starts no thread. */
+#pragma once
+
+#include "timeline/query.h"
+#include "timeline/summary.h"
+
+/* query_read(), with the summary in place of the query's handler and context. */
+int feed_read(struct query *query, struct summary *summary, const char *path, struct error *error);
