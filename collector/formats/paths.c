@@ -80,10 +80,13 @@ static bool parse_new(struct span rest, struct function *function)
         if (!parse_statistic(take_first(&rest), i ? &ignored : &function->leaf_ticks))
             return false;
     }
-    if (span_length(rest) < 2 || *rest.start != '"' || rest.end[-1] != '"')
-        return false;
+    if (span_length(rest) && *rest.start != '"') {
+        /* A spreadsheet drops the quotes, and keeps the tabs. */
+        function->name = rest;
+        return rest.start[-1] == '\t' && !memchr(rest.start, '\t', span_length(rest));
+    }
     function->name = (struct span){rest.start + 1, rest.end - 1};
-    return true;
+    return span_length(rest) >= 2 && rest.end[-1] == '"';
 }
 
 static bool parse_old(struct span rest, struct function *function)

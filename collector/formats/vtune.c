@@ -141,6 +141,15 @@ static double strip_scale(char *title)
     return cell_scale(suffix[1]);
 }
 
+/* Anything in brackets may be a scale that we do not know. */
+static bool is_event_name(const char *name)
+{
+    for (const char *at = name; *at; at++)
+        if (!isascii(*at) || strchr("([{", *at))
+            return false;
+    return *name;
+}
+
 static int add_event(struct report *report, uint32_t column, char *name)
 {
     double scale = strip_scale(name);
@@ -148,7 +157,7 @@ static int add_event(struct report *report, uint32_t column, char *name)
         return 0;
     strip_suffix(name, ":Self");
     scale *= strip_scale(name);
-    if (!*name || strchr(name, '('))
+    if (!is_event_name(name))
         return source_fail(report->source, report->error,
                            "column %u, '%.80s', is not an event with a scale of K, M, G or T",
                            column + 1, name);
@@ -249,12 +258,20 @@ static int event_count(const struct report *report, size_t metric, double *count
                    : 0;
 }
 
-/* A spreadsheet's row of sums, which would double every total. */
+static bool says_total(const char *cell)
+{
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(cell, words[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A spreadsheet's row of sums, which would double every total. A function may have its name. */
 static bool is_total_row(const struct report *report)
 {
     double count;
-    return (strcasestr(role_cell(report, ROLE_FUNCTION), "total") ||
-            strcasestr(cell_at(report, 0), "total")) &&
+    return (says_total(role_cell(report, ROLE_FUNCTION)) || says_total(cell_at(report, 0))) &&
            report->profile->cells.count > 1 && event_count(report, 0, &count) == 0 && count > 0 &&
            count == report->events.items[0].total;
 }

@@ -55,6 +55,8 @@ Test(import, paths_and_names_are_found_however_they_are_named)
         for (size_t i = 0; i < COUNT_OF(inputs); i++)
             cr_assert_str_eq(rows_of(inputs[i]), stack_rows, "%s", inputs[i]);
     }
+    write_file("unquoted", new_names);
+    cr_assert_str_eq(rows_of("run_paths <(tr -d '\"' <unquoted)"), stack_rows);
     assert_contains(sh("sed -i 1d run_paths; nanolap tree run_").err, "cut short");
 }
 
@@ -77,6 +79,12 @@ Test(import, vtune_is_read_by_its_header)
         cr_assert_eq(number_at(tree, "nodes.0.exclusive.A"), 1200000, "%c", *mark);
         cr_assert_eq(json_string_value(json_at(tree, "nodes.0.name"))[1], *mark);
     }
+}
+
+Test(import, a_row_of_totals_is_skipped_but_no_function_is)
+{
+    write_file("r", "Function;" EVENT "A\nf;1\ng;2\nadd_total;3\nTotal;6\n");
+    cr_assert_str_eq(rows_of("r"), "0,,0,f,1,1\n1,,0,g,2,2\n2,,0,add_total,3,3\n");
 }
 
 Test(import, text_is_the_same_however_it_was_saved)
@@ -124,6 +132,7 @@ Test(import, bad_input_gets_its_place_and_cause)
         {"sed s/7000/many/ r >in", "line 4: 'many', under CPU_CLK_UNHALTED.THREAD, is not a count"},
         {"sed s/7000/7.000/ r >in", "could have thousands or decimals"},
         {"sed 's/^main/\"main/' r >in", "line 3: a quote in column 1 is never closed"},
+        {"sed 's/(K)/[K]/' r >in", "is not an event with a scale"},
         {"tar cf in r", "has no anchor.xml"},
         {"head -c 1100 c >in", "cut short at byte 1100"},
         {"cp c in; truncate -s 5G in", "larger than the limit"},
