@@ -87,15 +87,6 @@ static int csv_timeline(void *context, const struct timeline *timeline, uint32_t
     return rows_of_timeline(&job->rows, job->row_kind, timeline, category, &job->stream);
 }
 
-static bool has_regions(const struct query *query)
-{
-    ARRAY_EACH (catalog, query->catalogs)
-        ARRAY_EACH (probe, (*catalog)->probes)
-            if (probe->hits && kind_is_scope(probe->source.kind))
-                return true;
-    return false;
-}
-
 int export_csv(struct job *job)
 {
     const bool of_tree =
@@ -115,7 +106,7 @@ int export_csv(struct job *job)
                            ?: need_traces(job) ?: find_columns(job) ?: read_rows(job, NULL);
     if (status < 0)
         return status;
-    if (!job->titled && !job_stray_option(job, "") && has_regions(&job->query))
+    if (!job->titled && !job_stray_option(job, "") && query_has_regions(&job->query))
         return export_tree(job);
     need_titles(job);
     stream_flush(&job->stream);

@@ -21,16 +21,14 @@ static const char schema[] =
     " recursion INTEGER, file TEXT, line INTEGER);"
     "CREATE TABLE threads(id INTEGER PRIMARY KEY, name TEXT NOT NULL, pid INTEGER, tid INTEGER);"
     "CREATE TABLE metrics(node INTEGER NOT NULL, metric TEXT, inclusive NUMERIC,"
-    " exclusive NUMERIC, unit TEXT);"
+    " exclusive NUMERIC, unit TEXT, PRIMARY KEY(node, metric)) WITHOUT ROWID;"
     "CREATE TABLE thread_metrics(node INTEGER NOT NULL, thread INTEGER, metric TEXT,"
-    " inclusive NUMERIC, exclusive NUMERIC);";
+    " inclusive NUMERIC, exclusive NUMERIC, PRIMARY KEY(node, thread, metric)) WITHOUT ROWID;";
 
 /* Made last, from sorted rows, which is faster than keeping them up. */
 static const char indexes[] = "CREATE INDEX transactions_by_total ON transactions(total_ns);"
                               "CREATE INDEX tree_by_parent ON tree(parent);"
-                              "CREATE INDEX tree_by_name ON tree(name);"
-                              "CREATE INDEX metrics_by_node ON metrics(node);"
-                              "CREATE INDEX thread_metrics_by_node ON thread_metrics(node);";
+                              "CREATE INDEX tree_by_name ON tree(name);";
 
 static const char *const timeline_tables[ROW_KIND_COUNT] = {"transactions", "segments"};
 
@@ -155,11 +153,6 @@ int database_add_timeline(void *context, const struct timeline *timeline, uint32
     return database->status != 0;
 }
 
-static struct field count_field(uint64_t count)
-{
-    return (struct field){FIELD_INTEGER, .integer = (int64_t)count};
-}
-
 void database_add_trace(struct database *database, const char *name)
 {
     static const char *const keys[DATABASE_COUNTS] = {"transactions", "cancelled", "abandoned",
@@ -171,39 +164,52 @@ void database_add_trace(struct database *database, const char *name)
     ADD_ROW(&meta, input, field_text("path"), field_text(name));
     ARRAY_EACH (info, catalog->info)
         ADD_ROW(&meta, input, field_text(info->key), field_text(info->value));
-    ADD_ROW(&meta, input, field_text("events"), count_field(catalog->events));
-    ADD_ROW(&meta, input, field_text("lost_events"), count_field(catalog->lost_events));
+    ADD_ROW(&meta, input, field_text("events"), field_integer(catalog->events));
+    ADD_ROW(&meta, input, field_text("lost_events"), field_integer(catalog->lost_events));
     const struct tally *tally = &query->tally;
     const uint64_t counts[] = {tally->transactions, tally->counts[OUTCOME_CANCELLED],
                                tally->counts[OUTCOME_ABANDONED], tally_incomplete(tally)};
     for (size_t i = 0; i < DATABASE_COUNTS; i++) {
-        ADD_ROW(&meta, input, field_text(keys[i]), count_field(counts[i] - database->counted[i]));
+        ADD_ROW(&meta, input, field_text(keys[i]), field_integer(counts[i] - database->counted[i]));
         database->counted[i] = counts[i];
     }
     table_close(&meta);
 }
 
+/* `texts` has each metric's name and then its unit. */
+static void add_node_values(struct database_table *totals, struct database_table *shares,
+                            const struct profile *profile, uint32_t at, const struct phrase *texts)
+{
+    const struct profile_node *node = &profile->nodes.items[at];
+    for (uint32_t i = 0; i < profile->metrics.count; i++, texts += 2) {
+        const struct profile_metric *metric = &profile->metrics.items[i];
+        ADD_ROW(totals, field_integer(node->id), field_phrase(texts[0]),
+                field_real(profile_value(profile, at, i, INCLUSIVE)),
+                field_real(profile_value(profile, at, i, EXCLUSIVE)), field_phrase(texts[1]));
+        if (metric->present && !metric->present[at])
+            continue;
+        for (uint32_t cell = node->first_cell; cell < node->first_cell + node->cell_count; cell++)
+            ADD_ROW(shares, field_integer(node->id),
+                    field_integer(profile->cells.items[cell].thread), field_phrase(texts[0]),
+                    field_real(metric->cells[INCLUSIVE][cell]),
+                    field_real(metric->cells[EXCLUSIVE][cell]));
+    }
+}
+
 static void add_values(struct database *database, const struct profile *profile)
 {
-    const struct profile_node *nodes = profile->nodes.items;
+    phrases texts = {0};
+    ARRAY_EACH (metric, profile->metrics) {
+        MUST(ARRAY_PUSH(texts, prepare_text(metric->name)));
+        MUST(ARRAY_PUSH(texts, prepare_text(metric->unit)));
+    }
     struct database_table totals = table_open(database, "metrics", 5),
                           shares = table_open(database, "thread_metrics", 5);
-    for (uint32_t i = 0; i < profile->metrics.count; i++) {
-        const struct profile_metric *metric = &profile->metrics.items[i];
-        for (uint32_t at = 0; at < profile->nodes.count; at++)
-            ADD_ROW(&totals, field_real(nodes[at].id), field_text(metric->name),
-                    field_real(profile_value(profile, at, i, INCLUSIVE)),
-                    field_real(profile_value(profile, at, i, EXCLUSIVE)), field_text(metric->unit));
-        for (size_t at = 0; at < profile->cells.count; at++) {
-            const struct profile_cell cell = profile->cells.items[at];
-            if (!metric->present || metric->present[cell.node])
-                ADD_ROW(&shares, field_real(nodes[cell.node].id), field_real(cell.thread),
-                        field_text(metric->name), field_real(metric->cells[INCLUSIVE][at]),
-                        field_real(metric->cells[EXCLUSIVE][at]));
-        }
-    }
+    for (uint32_t at = 0; texts.items && at < profile->nodes.count; at++)
+        add_node_values(&totals, &shares, profile, at, texts.items);
     table_close(&totals);
     table_close(&shares);
+    phrases_free(&texts);
 }
 
 void database_add_profile(struct database *database, const struct profile *profile)

@@ -14,12 +14,12 @@ static void stack_enter(struct stack_text *stack, uint32_t level, const char *na
 {
     static const struct escapes frame_escapes = {"\\x", {[';'] = ":"}};
     char *frame = escape_text(name, strlen(name), &frame_escapes);
+    MUST(ARRAY_RESERVE(stack->ends, (size_t)level + 1));
     const size_t start = level ? stack->ends.items[level - 1] : 0, length = strlen(frame);
     stack->text.count = start + length + 1;
     MUST(ARRAY_RESERVE(stack->text, stack->text.count));
     *(char *)mempcpy(stack->text.items + start, frame, length) = ';';
-    stack->ends.count = level;
-    MUST(ARRAY_PUSH(stack->ends, stack->text.count));
+    stack->ends.items[level] = stack->text.count;
     free(frame);
 }
 

@@ -169,12 +169,9 @@ static void put_region(void *context, const struct catalog *catalog, const struc
 
 static int put_regions(struct pass *pass, const char *path, struct error *error)
 {
-    bool any = false;
-    ARRAY_EACH (probe, pass->out->catalog->probes)
-        any |= probe->hits && kind_is_scope(probe->source.kind);
     struct profile profile = {0};
     const struct trace_profile_options options = {.observer = put_region, .context = pass};
-    const int status = any ? profile_from_trace_with(&profile, path, &options, error) : 0;
+    const int status = profile_from_trace_with(&profile, path, &options, error);
     profile_free(&profile);
     return status;
 }
@@ -190,7 +187,7 @@ int perfetto_finish(struct perfetto *out, const char *path, struct error *error)
                         .codec = MUST(block_codec_new())};
     catalog_init(&pass.catalog, out->catalog->names);
     int status = trace_read_file(path, &pass.catalog, take_record, &pass, error);
-    if (!status)
+    if (!status && query_has_regions(out->query))
         status = put_regions(&pass, path, error);
     if (!status) {
         stream_text(&out->stream, "\n]}\n");

@@ -7,9 +7,8 @@
 
 enum { FIRST_VALUE = ROW_OWN_FIELDS + OS_COLUMN_COUNT };
 
-#define INTEGER(value) ((struct field){FIELD_INTEGER, .integer = (int64_t)(value)})
 #define NS(value) ((struct field){FIELD_NS, .real = (value)})
-#define NO_FIELD ((struct field){FIELD_NULL})
+#define NO_FIELD ((struct field){.type = FIELD_NULL})
 
 struct field field_text(const char *text)
 {
@@ -18,6 +17,8 @@ struct field field_text(const char *text)
 
 struct field field_real(double value)
 {
+    if (fabs(value) < 0x1p63 && value == (double)(int64_t)value)
+        return field_integer((int64_t)value);
     return isfinite(value) ? (struct field){FIELD_REAL, .real = value} : NO_FIELD;
 }
 
@@ -109,16 +110,11 @@ static void learn(const struct rows *rows, phrases *known, const struct names *n
         MUST(ARRAY_PUSH(*known, rows->prepare(names_text(names, (uint32_t)known->count))));
 }
 
-static struct field phrase_field(struct phrase phrase)
-{
-    return (struct field){FIELD_PHRASE, (uint32_t)phrase.length, .text = phrase.text};
-}
-
 static struct field *add_point(struct field *out, const struct point *point)
 {
-    *out++ = INTEGER(point->tid);
+    *out++ = field_integer(point->tid);
     for (int i = 0; i < 2; i++)
-        *out++ = i < kinds[point->kind].data_values ? INTEGER(point->data[i]) : NO_FIELD;
+        *out++ = i < kinds[point->kind].data_values ? field_integer(point->data[i]) : NO_FIELD;
     *out++ = point->kind == KIND_TAG
                  ? (struct field){FIELD_TEXT, strnlen(point->tag, TAG_BYTES), .text = point->tag}
                  : NO_FIELD;
@@ -132,7 +128,7 @@ ALWAYS_INLINE struct field delta_field(const struct timeline *timeline, uint32_t
                                          : timeline_delta(timeline, from, to, column);
     if (delta == COUNTER_NONE)
         return NO_FIELD;
-    return is_time && delta ? NS(catalog_ns(timeline->catalog, 0, delta)) : INTEGER(delta);
+    return is_time && delta ? NS(catalog_ns(timeline->catalog, 0, delta)) : field_integer(delta);
 }
 
 static void set_values(struct rows *rows, const struct timeline *timeline, uint32_t from,
@@ -166,21 +162,21 @@ int rows_of_timeline(struct rows *rows, enum row_kind kind, const struct timelin
     learn(rows, &rows->categories, &rows->query->categories);
     const struct point *points = timeline->points;
     const bool whole = kind == ROW_TRANSACTION;
-    const struct field group = category ? phrase_field(rows->categories.items[category]) : NO_FIELD;
+    const struct field group = category ? field_phrase(rows->categories.items[category]) : NO_FIELD;
     const size_t count = FIRST_VALUE + rows->counters.texts.count + rows->metrics.texts.count;
     int status = 0;
     for (uint32_t from = 0, to = whole ? timeline->count - 1 : 1; !status && to < timeline->count;
          from = to++) {
         struct field *out = rows->fields;
-        *out++ = INTEGER(timeline->id);
-        *out++ = whole ? group : INTEGER(to);
-        *out++ = whole ? INTEGER(timeline->pid) : group;
-        *out++ = phrase_field(rows->names.items[points[from].name]);
-        *out++ = phrase_field(rows->names.items[points[to].name]);
-        *out++ = INTEGER(whole ? to : points[to].waited);
+        *out++ = field_integer(timeline->id);
+        *out++ = whole ? group : field_integer(to);
+        *out++ = whole ? field_integer(timeline->pid) : group;
+        *out++ = field_phrase(rows->names.items[points[from].name]);
+        *out++ = field_phrase(rows->names.items[points[to].name]);
+        *out++ = field_integer(whole ? to : points[to].waited);
         *out++ = NS(catalog_ns(catalog, catalog->origin_ticks, points[from].ticks));
         *out++ = NS(timeline_ns(timeline, from, to));
-        *add_point(out, &points[whole ? 0 : to]) = INTEGER(rows->query->catalogs.count);
+        *add_point(out, &points[whole ? 0 : to]) = field_integer(rows->query->catalogs.count);
         set_values(rows, timeline, from, to);
         status = rows->handler(sink, rows->fields, count);
     }

@@ -11,7 +11,7 @@ enum field_type {
     FIELD_METRIC, /* the same with 6 */
     FIELD_REAL,   /* the same with 15 digits */
     FIELD_TEXT,   /* any bytes, which last for the call */
-    FIELD_PHRASE, /* from the sink's `prepare`, which lasts until rows_free() */
+    FIELD_PHRASE, /* from the sink's `prepare`, which outlasts the export of its table */
 };
 
 struct field {
@@ -24,6 +24,17 @@ struct field {
     };
 };
 
+static inline struct field field_integer(int64_t value)
+{
+    return (struct field){FIELD_INTEGER, .integer = value};
+}
+
+static inline struct field field_phrase(struct phrase phrase)
+{
+    return (struct field){FIELD_PHRASE, (uint32_t)phrase.length, .text = phrase.text};
+}
+
+/* These give a null for NULL, and for what is not finite. */
 struct field field_text(const char *text);
 struct field field_real(double value);
 

@@ -103,6 +103,15 @@ int query_read(struct query *query, const char *path, struct error *error)
     return status < 0 ? error_prefix(error, status, "%s", path) : status;
 }
 
+bool query_has_regions(const struct query *query)
+{
+    ARRAY_EACH (catalog, query->catalogs)
+        ARRAY_EACH (probe, (*catalog)->probes)
+            if (probe->hits && kind_is_scope(probe->source.kind))
+                return true;
+    return false;
+}
+
 void query_free(struct query *query)
 {
     query_release(query);

@@ -57,4 +57,7 @@ int query_attach_metrics(struct query *query, struct catalog *catalog, struct er
  * library may bring probes at any time, so this is for after the last trace. */
 int query_check(const struct query *query, struct error *error);
 
+/* True if a region was entered in any of the traces read so far. */
+bool query_has_regions(const struct query *query);
+
 void query_free(struct query *query);

@@ -1,4 +1,6 @@
 /* Reads a call tree in any format, and writes what was read in every format. */
+#include <string.h>
+
 #include "base/must.h"
 #include "formats/cost.h"
 #include "formats/cubex.h"

@@ -76,20 +76,11 @@ struct tree_job {
     int status;
 };
 
-static bool has_regions(const struct query *query)
-{
-    ARRAY_EACH (catalog, query->catalogs)
-        ARRAY_EACH (probe, (*catalog)->probes)
-            if (probe->hits && kind_is_scope(probe->source.kind))
-                return true;
-    return false;
-}
-
 static void *tree_read(void *context)
 {
     struct tree_job *job = context;
     const struct trace_profile_options options = {.os = true, .estimate = true};
-    if (has_regions(job->first))
+    if (query_has_regions(job->first))
         job->status = profile_load_with(job->profile, job->paths, job->first->catalogs.count,
                                         &options, &job->error);
     return NULL;
