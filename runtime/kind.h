@@ -63,3 +63,9 @@ static inline bool kind_is_begin(enum probe_kind kind)
 {
     return kind == KIND_BEGIN || kind == KIND_BEGIN_AT || kind == KIND_TXN_SCOPE;
 }
+
+/* True for the kinds that a macro makes. */
+static inline bool kind_has_site(enum probe_kind kind)
+{
+    return kind > KIND_UNKNOWN && kind < KIND_ARRIVED && !kind_is_scope_end(kind);
+}

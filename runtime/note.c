@@ -27,7 +27,7 @@ static bool describe(const uint8_t *bytes, size_t size, uint64_t address, struct
     note->line = stored.line;
     note->kind = stored.kind;
     note->name = (const char *)bytes + sizeof(stored);
-    return stored.kind > KIND_UNKNOWN && stored.kind < KIND_ARRIVED;
+    return note->type == NOTE_RUNTIME || kind_has_site(stored.kind);
 }
 
 static size_t padded(uint32_t bytes)
@@ -35,8 +35,8 @@ static size_t padded(uint32_t bytes)
     return ((size_t)bytes + 3) & ~(size_t)3;
 }
 
-bool note_next(const uint8_t *segment, size_t bytes, uint64_t address, size_t *offset,
-               struct site_note *note)
+static bool find(const uint8_t *segment, size_t bytes, uint64_t address, size_t *offset,
+                 bool runtime, struct site_note *note)
 {
     /* Notes are taken as 4-aligned whatever the segment says, since mold marks it 8-aligned. */
     while (*offset + sizeof(Elf64_Nhdr) <= bytes) {
@@ -51,9 +51,21 @@ bool note_next(const uint8_t *segment, size_t bytes, uint64_t address, size_t *o
         note->type = header.n_type;
         if (*offset <= bytes && header.n_namesz == sizeof(owner) &&
             memcmp(segment + name, owner, sizeof(owner)) == 0 &&
-            (header.n_type == NOTE_PATCHED || header.n_type == NOTE_FLAG) &&
+            (runtime ? note->type == NOTE_RUNTIME : note->type == NOTE_PATCHED || note->type == NOTE_FLAG) &&
             describe(segment + body, header.n_descsz, address + body, note))
             return true;
     }
     return false;
+}
+
+bool note_next(const uint8_t *segment, size_t bytes, uint64_t address, size_t *offset,
+               struct site_note *note)
+{
+    return find(segment, bytes, address, offset, false, note);
+}
+
+bool note_next_runtime(const uint8_t *segment, size_t bytes, uint64_t address, size_t *offset,
+                       struct site_note *note)
+{
+    return find(segment, bytes, address, offset, true, note);
 }

@@ -5,7 +5,11 @@
 
 #include "runtime/kind.h"
 
-enum note_type { NOTE_PATCHED = 1, NOTE_FLAG = 2 /* -DNANOLAP_NO_PATCH */ };
+enum note_type {
+    NOTE_PATCHED = 1,
+    NOTE_FLAG = 2,    /* -DNANOLAP_NO_PATCH */
+    NOTE_RUNTIME = 3, /* no site: a copy of the runtime, so that another copy can find it */
+};
 
 /* Addresses are in the terms of the `address` given to note_next(). */
 struct site_note {
@@ -23,3 +27,6 @@ struct site_note {
  * starts at 0. False at the end. Any bytes are safe to give. */
 bool note_next(const uint8_t *segment, size_t bytes, uint64_t address, size_t *offset,
                struct site_note *note);
+/* The same for copies of the runtime. Only note->site is meaningful. */
+bool note_next_runtime(const uint8_t *segment, size_t bytes, uint64_t address, size_t *offset,
+                       struct site_note *note);

@@ -55,3 +55,38 @@ bool probe_matches(const struct probe *probe, const char *pattern)
                point_matches(probe, KIND_SCOPE_END, pattern);
     return probe->kind == KIND_BEGIN_AT && point_matches(probe, KIND_ARRIVED, pattern);
 }
+
+struct packed_head {
+    uint32_t line;
+    uint16_t kind, enabled;
+};
+
+size_t probe_pack(const struct probe *probe, uint8_t out[PROBE_PACKED_MAX])
+{
+    const struct packed_head head = {probe->line, probe->kind, probe->enabled};
+    const char *const texts[] = {probe->name, probe->file, probe->function, probe->module};
+    uint8_t *end = mempcpy(out, &head, sizeof(head));
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        end = mempcpy(end, texts[i], strnlen(texts[i], PROBE_TEXT_MAX));
+        *end++ = 0;
+    }
+    return (size_t)(end - out);
+}
+
+size_t probe_unpack(const uint8_t *bytes, size_t size, struct probe *probe)
+{
+    struct packed_head head;
+    if (size < sizeof(head))
+        return 0;
+    memcpy(&head, bytes, sizeof(head));
+    *probe = (struct probe){.line = head.line, .kind = head.kind, .enabled = head.enabled};
+    const char **const texts[] = {&probe->name, &probe->file, &probe->function, &probe->module};
+    size_t used = sizeof(head);
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        *texts[i] = (const char *)bytes + used;
+        used += strnlen(*texts[i], size - used) + 1;
+        if (used > size)
+            return 0;
+    }
+    return kind_has_site(probe->kind) ? used : 0;
+}

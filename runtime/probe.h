@@ -1,7 +1,11 @@
 /* One macro in the source, however often it was inlined, and the patterns that choose it. */
 #pragma once
 
+#include <stddef.h>
+
 #include "runtime/kind.h"
+
+enum { PROBE_TEXT_MAX = 1000 /* bytes of each string that are kept */, PROBE_PACKED_MAX = 4096 };
 
 struct probe {
     const char *name; /* the macro's argument */
@@ -19,3 +23,8 @@ uint64_t probe_identity(const struct probe *probe);
 /* A pattern is a glob on the name (a scope also answers to its points' names), or FILE:LINE, where
  * FILE is a glob on the path or on a tail of it, and LINE is a number or a glob. */
 bool probe_matches(const struct probe *probe, const char *pattern);
+
+/* A probe as bytes, for the pool and the control socket. Returns how many. */
+size_t probe_pack(const struct probe *probe, uint8_t out[PROBE_PACKED_MAX]);
+/* Returns how many bytes it took, or 0 if they are no probe. The strings point into them. */
+size_t probe_unpack(const uint8_t *bytes, size_t size, struct probe *probe);
