@@ -33,7 +33,7 @@ CLI_SOURCES := $(call sources,collector/cli)
 
 LIBRARY_OBJECTS := $(call objects,$(HOST_SOURCES) $(CORE_SOURCES) $(API_SOURCES))
 TOOL_OBJECTS := $(call objects,$(CORE_SOURCES) $(TOOL_SOURCES))
-LIBRARY_LIBS := -lurcu-bp -lm
+LIBRARY_LIBS := -lm
 TOOL_LIBS := -ljansson -lsqlite3 -lelf -lexpat -lz -lcsv -liberty -lm
 ALLOCATOR := $(if $(SANITIZE),,-ljemalloc)
 

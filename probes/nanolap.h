@@ -246,7 +246,7 @@ int64_t nanolap_integer_(long double) = delete;
     "ldp x14,x30,[sp],#16\n" NANOLAP_JUMP_(reserved)
 #define NANOLAP_STAMP_ "and x14,x14,#0xffff\norr x17,x14,x17,lsl #16\n"
 #define NANOLAP_STAMP_TOKEN_ NANOLAP_STAMP_
-#define NANOLAP_MARK_(words) "mov x16,#0x" #words "ffff\nstr x16,[x15]\ndmb ishst\n"
+#define NANOLAP_MARK_(words) "mov x16,#0xffff\nmovk x16,#" #words ",lsl #16\nstr x16,[x15]\ndmb ishst\n"
 #define NANOLAP_STORE_A_ "str %[a],[x15,#8]\n"
 #define NANOLAP_STORE_B_ "str %[b],[x15,#16]\n"
 #define NANOLAP_COMMIT_ "stlr x17,[x15]\n" NANOLAP_HERE_(token_unset)
@@ -356,6 +356,7 @@ struct nanolap_region_ {
     NANOLAP_ENTER_(name, kind, variable)
 #endif
 
+#ifndef NANOLAP_RUNTIME_
 /* Tells the runtime, if there is one, of this module before its other constructors run. */
 #ifdef __cplusplus
 extern "C"
@@ -370,7 +371,6 @@ __attribute__((__constructor__(101), __no_instrument_function__)) static void na
 
 /* A weak reference takes nothing from an archive, but a common symbol does: this is what makes
  * linking with libnanolap.a bring in the runtime. */
-#ifndef NANOLAP_RUNTIME_
 __asm__(".ifndef nanolap_linked_\n.comm nanolap_linked_,4,4\n.hidden nanolap_linked_\n.endif");
 #endif
 

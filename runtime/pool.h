@@ -34,8 +34,10 @@ enum {
 };
 
 enum cell_kind { CELL_PROCESS, CELL_THREAD, CELL_SMALL, CELL_LARGE, CELL_KIND_COUNT };
-enum probe_state { STATE_UNUSED, STATE_OFF, STATE_ON };
-enum trouble { TROUBLE_PATCH = 1, TROUBLE_IDS = 2, TROUBLE_COUNTERS = 4 };
+enum id_state { ID_UNUSED, ID_OFF, ID_ON };
+/* What a recording turns on: everything, what its patterns match, or its choices and no more. */
+enum selection { SELECT_ALL, SELECT_PATTERNS, SELECT_CHOICES };
+enum trouble { TROUBLE_PATCH = 1, TROUBLE_IDS = 2 };
 
 /* Written by the collector before any host sees the pool. */
 struct pool_settings {
@@ -88,6 +90,7 @@ struct pool_header {
     _Atomic uint32_t collector;
     _Atomic uint32_t troubles;
     _Atomic uint32_t next_id, definition_bytes, state_changes;
+    enum selection selection;
     uint32_t pattern_bytes, choice_count;
     struct pool_list free[CELL_KIND_COUNT], announced;
     _Alignas(64) struct pool_losses unowned; /* by threads that could get no cell */
@@ -97,7 +100,7 @@ struct pool_header {
 struct pool_probes {
     char patterns[POOL_PATTERN_BYTES];  /* each ends with a NUL */
     uint64_t choices[POOL_CHOICES];     /* sorted: see runtime/choice.h */
-    _Atomic uint8_t states[UINT16_MAX]; /* enum probe_state, by id */
+    _Atomic uint8_t states[UINT16_MAX]; /* enum id_state, by id */
     _Atomic uint32_t places[UINT16_MAX]; /* 1 + where each id is in `definitions` */
     _Atomic uint64_t identities[POOL_IDENTITIES];
     uint8_t definitions[POOL_DEFINITION_BYTES];

@@ -55,7 +55,7 @@ uint16_t pool_define(const struct pool *pool, const struct probe *probe, uint16_
 
 void pool_set_state(const struct pool *pool, uint16_t id, bool enabled)
 {
-    const uint8_t state = enabled ? STATE_ON : STATE_OFF;
+    const uint8_t state = enabled ? ID_ON : ID_OFF;
     if (atomic_exchange(&pool->probes->states[id], state) != state)
         pool->header->state_changes++;
 }

@@ -1,0 +1,145 @@
+/* The thread has a descriptor table of its own. So a host that closes every descriptor does not stop
+ * it, it can never write to one that the host has reused, and no child inherits its sockets. */
+#include "runtime/host/listener.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "runtime/control.h"
+#include "runtime/host/doors.h"
+#include "runtime/host/requests.h"
+#include "runtime/host/switchboard.h"
+#include "runtime/system.h"
+
+enum {
+    CLIENTS_MAX = 32,
+    REVIEW_MS = 100,
+    WARM_MS = 1,
+    STARTING = 1,
+    UNSHARE_RANGE = 2, /* CLOSE_RANGE_UNSHARE */
+};
+
+static pthread_t thread;
+static _Atomic bool is_running, is_stopping;
+static _Atomic int door_status;
+
+static int own_descriptors(void)
+{
+    if (syscall(SYS_close_range, 0, ~0U, UNSHARE_RANGE) == 0)
+        return 0;
+    DIR *folder = unshare(CLONE_FILES) == 0 ? opendir("/proc/thread-self/fd") : NULL;
+    if (!folder)
+        return -errno;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (*entry->d_name != '.' && fd != dirfd(folder))
+            close(fd);
+    }
+    closedir(folder);
+    return 0;
+}
+
+static void client_drop(struct pollfd *clients, size_t at)
+{
+    close(clients[at].fd);
+    memmove(&clients[at], &clients[at + 1], (CLIENTS_MAX - 1 - at) * sizeof(*clients));
+    clients[CLIENTS_MAX - 1] = (struct pollfd){.fd = -1};
+}
+
+/* Clients that say nothing cannot use up the places: the oldest makes room. */
+static void client_admit(struct pollfd *clients, int door)
+{
+    const int fd = doors_accept(door);
+    if (fd < 0)
+        return;
+    if (clients[CLIENTS_MAX - 1].fd >= 0)
+        client_drop(clients, 0);
+    while (clients->fd >= 0)
+        clients++;
+    *clients = (struct pollfd){.fd = fd, .events = POLLIN};
+}
+
+/* Returns how long to sleep. */
+static int tend_pool(const struct pool **known, uint32_t *warm_step)
+{
+    const struct pool *pool = switchboard_review();
+    if (pool != *known)
+        *warm_step = 0;
+    *known = pool;
+    if (!pool)
+        return -1;
+    if (!pool_warm(pool, *warm_step))
+        return REVIEW_MS;
+    ++*warm_step;
+    return WARM_MS;
+}
+
+static void *serve(void *unused)
+{
+    prctl(PR_SET_NAME, "nanolap");
+    struct pollfd watched[DOOR_COUNT + CLIENTS_MAX], *const clients = watched + DOOR_COUNT;
+    for (size_t i = 0; i < DOOR_COUNT + CLIENTS_MAX; i++)
+        watched[i] = (struct pollfd){.fd = -1};
+    const int status = own_descriptors();
+    door_status = status < 0 ? status : doors_open(watched);
+    const struct pool *pool = NULL;
+    for (uint32_t warm_step = 0; !is_stopping;) {
+        const int timeout_ms = tend_pool(&pool, &warm_step);
+        if (timeout_ms < 0 && door_status < 0)
+            break;
+        size_t count = 0;
+        while (count < CLIENTS_MAX && clients[count].fd >= 0)
+            count++;
+        if (poll(watched, DOOR_COUNT + count, timeout_ms) < 0 && errno != EINTR)
+            break;
+        while (count--)
+            if (clients[count].revents && requests_answer(clients[count].fd) < 0)
+                client_drop(clients, count);
+        for (size_t i = 0; i < DOOR_COUNT; i++)
+            if (watched[i].revents)
+                client_admit(clients, watched[i].fd);
+    }
+    return unused;
+}
+
+int listener_start(void)
+{
+    if (atomic_exchange(&is_running, true))
+        return 0;
+    door_status = STARTING;
+    const int status = system_start_thread(&thread, CPU_ANY, serve, NULL);
+    if (status < 0) {
+        door_status = status;
+        is_running = false;
+    }
+    return status;
+}
+
+int listener_wait(void)
+{
+    while (door_status == STARTING)
+        usleep(100);
+    return door_status;
+}
+
+void listener_stop(void)
+{
+    if (!is_running || atomic_exchange(&is_stopping, true))
+        return;
+    if (listener_wait() < 0 || doors_knock() == 0)
+        pthread_join(thread, NULL);
+}
+
+void listener_forked(void)
+{
+    is_stopping = false;
+    if (atomic_exchange(&is_running, false))
+        listener_start();
+}

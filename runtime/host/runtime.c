@@ -1,0 +1,180 @@
+/* Starting up. Nothing happens in a process until a module with probes is loaded into it. */
+#include "runtime/host/runtime.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "runtime/host/doors.h"
+#include "runtime/host/entry.h"
+#include "runtime/host/environment.h"
+#include "runtime/host/listener.h"
+#include "runtime/host/patch.h"
+#include "runtime/host/ring.h"
+#include "runtime/host/sites.h"
+#include "runtime/host/switchboard.h"
+
+/* See the end of nanolap.h. */
+EXPORT int nanolap_linked_ = 1;
+
+static int open_status;
+static _Atomic bool has_started;
+
+static void main_thread_ended(void *unused)
+{
+    (void)unused;
+    listener_stop();
+}
+
+/* Its end is seen by a key's destructor. */
+static void mark_main_thread(void)
+{
+    static pthread_key_t key;
+    static bool has_key;
+    has_key = has_key || pthread_key_create(&key, main_thread_ended) == 0;
+    if (has_key && gettid() == getpid())
+        pthread_setspecific(key, &key);
+}
+
+static void forked(void)
+{
+    const int saved = errno;
+    switchboard_forked();
+    mark_main_thread();
+    listener_forked();
+    errno = saved;
+}
+
+static bool has_wide_state(void)
+{
+#ifdef __x86_64__
+    unsigned eax, ebx, ecx, edx;
+    __cpuid(1, eax, ebx, ecx, edx);
+    return ecx & bit_OSXSAVE;
+#else
+    return getauxval(AT_HWCAP) & HWCAP_SVE;
+#endif
+}
+
+/* A plugin may be linked with libnanolap.a, and our thread and patches must not outlive the code. */
+#pragma weak dlopen
+#pragma weak dladdr
+static void stay_loaded(void)
+{
+    Dl_info module;
+    if (dlopen && dladdr && dladdr(&open_status, &module) &&
+        !dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+        dlerror();
+}
+
+static void open_once(void)
+{
+    entry_has_wide_state = has_wide_state();
+    open_status = switchboard_open();
+    if (open_status < 0)
+        return;
+    stay_loaded();
+    patch_prepare();
+    environment_read();
+    pthread_atfork(switchboard_lock, switchboard_unlock, forked);
+}
+
+static int runtime_open(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_once);
+    return open_status;
+}
+
+static void start(void)
+{
+    if (!has_started && !atomic_exchange(&has_started, true) &&
+        (environment_attach() || environment_wants_listener()))
+        listener_start();
+}
+
+static void module_loaded(void)
+{
+    /* A probe's id comes from the recording, if there is one, so that is joined first. */
+    if (has_started || sites_exist())
+        start();
+    if (has_started)
+        switchboard_refresh();
+}
+
+static const _Atomic uint64_t *define(const struct probe *probe)
+{
+    start();
+    return switchboard_define(probe);
+}
+
+static int listen_now(void)
+{
+    start();
+    const int status = listener_start();
+    return status < 0 ? status : listener_wait();
+}
+
+/* It is found by a note in the form of a site's. */
+__attribute__((used)) const struct runtime runtime_here = {
+    POOL_MAGIC,         runtime_open,       module_loaded,      listen_now, switchboard_attach,
+    switchboard_detach, switchboard_toggle, ring_prepare, define};
+__asm__(".pushsection .note.nanolap,\"a\",%note\n.balign 4\n.long 8,32,3\n.asciz \"nanolap\"\n"
+        ".long runtime_here-.,0,0,0,0,0,0,0\n.popsection");
+
+static void consider(const struct site_note *note, void *found)
+{
+    const struct runtime *copy = (const void *)note->site, **first = found;
+    if (!*first)
+        *first = copy;
+}
+
+static int elect(struct dl_phdr_info *module, size_t size, void *found)
+{
+    (void)size;
+    sites_each_note(module, note_next_runtime, consider, found);
+    return *(const struct runtime **)found != NULL;
+}
+
+const struct runtime *runtime_get(void)
+{
+    static const struct runtime *_Atomic elected;
+    const struct runtime *first = elected;
+    if (!first) {
+        dl_iterate_phdr(elect, &first);
+        elected = first = first ? first : &runtime_here;
+    }
+    return first->open() == 0 ? first : NULL;
+}
+
+EXPORT void nanolap_module_loaded_(void)
+{
+    const int saved = errno;
+    const struct runtime *runtime = runtime_get();
+    if (runtime)
+        runtime->module_loaded();
+    errno = saved;
+}
+
+EXPORT const _Atomic uint64_t *nanolap_define_(const struct probe *probe)
+{
+    const struct runtime *runtime = runtime_get();
+    return runtime ? runtime->define(probe) : NULL;
+}
+
+/* The host may change its environment before it loads a plugin. */
+__attribute__((constructor(101))) static void loaded(void)
+{
+    environment_read();
+    mark_main_thread();
+}
+
+__attribute__((destructor)) static void exiting(void)
+{
+    doors_remove();
+}

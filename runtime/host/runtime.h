@@ -1,0 +1,26 @@
+/* The way in to the runtime. A process may hold several copies of it, as when a program that was
+ * linked with libnanolap.a is recorded; the first that was loaded does the work for all. */
+#pragma once
+
+#include "runtime/pool.h"
+
+/* Copies of other releases call these too, so new ones go last. See switchboard.h and ring.h. */
+struct runtime {
+    uint64_t pool_magic;
+    int (*open)(void); /* before any other */
+    void (*module_loaded)(void);
+    int (*listen)(void);
+    int (*attach)(struct pool_source source);
+    int (*detach)(void);
+    int (*toggle)(const char *patterns, size_t bytes, bool enable);
+    int (*prepare_thread)(void);
+    const _Atomic uint64_t *(*define)(const struct probe *probe);
+};
+
+/* NULL if it could not start. */
+const struct runtime *runtime_get(void);
+
+/* Called by the constructor in nanolap.h. */
+void nanolap_module_loaded_(void);
+/* switchboard_define(), for libraries that make probes of their own. */
+const _Atomic uint64_t *nanolap_define_(const struct probe *probe);

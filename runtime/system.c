@@ -1,0 +1,94 @@
+#include "runtime/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool system_read(char *text, size_t size, const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(path, sizeof(path), format, values);
+    va_end(values);
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const ssize_t length = fd < 0 ? -1 : read(fd, text, size - 1);
+    if (fd >= 0)
+        close(fd);
+    text[length > 0 ? length - (text[length - 1] == '\n') : 0] = 0;
+    return length >= 0;
+}
+
+/* Takes out the CPUs of a list such as "2-5,8". */
+static void remove_listed(cpu_set_t *cpus, const char *name)
+{
+    char list[1024];
+    system_read(list, sizeof(list), "/sys/devices/system/cpu/%s", name);
+    for (char *at = list; *at >= '0' && *at <= '9'; at += *at == ',') {
+        const long first = strtol(at, &at, 10), last = *at == '-' ? strtol(at + 1, &at, 10) : first;
+        for (long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
+            CPU_CLR(cpu, cpus);
+    }
+}
+
+static void remove_isolated(cpu_set_t *cpus)
+{
+    remove_listed(cpus, "isolated");
+    remove_listed(cpus, "nohz_full");
+}
+
+static void choose_cpus(cpu_set_t *cpus)
+{
+    cpu_set_t inherited;
+    CPU_ZERO(&inherited);
+    sched_getaffinity(0, sizeof(inherited), &inherited);
+    *cpus = inherited;
+    remove_isolated(cpus);
+    if (CPU_COUNT(&inherited) > 1 && CPU_COUNT(cpus))
+        return;
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        CPU_SET(cpu, cpus);
+    CPU_XOR(cpus, cpus, &inherited);
+    remove_isolated(cpus);
+}
+
+static int create(pthread_t *thread, const cpu_set_t *cpus, void *(*run)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    const int policy = sched_getscheduler(0);
+    if (policy == SCHED_FIFO || policy == SCHED_RR) {
+        pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
+        pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
+        pthread_attr_setschedparam(&attributes, &(struct sched_param){0});
+    }
+    if (cpus)
+        pthread_attr_setaffinity_np(&attributes, sizeof(*cpus), cpus);
+    const int code = pthread_create(thread, &attributes, run, argument);
+    pthread_attr_destroy(&attributes);
+    return -code;
+}
+
+int system_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *argument)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    if (cpu == CPU_ANY)
+        choose_cpus(&cpus);
+    else
+        CPU_SET(cpu, &cpus);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int status = create(thread, &cpus, run, argument);
+    if (status < 0 && cpu == CPU_ANY) /* there is no other core, or the cpuset allows none */
+        status = create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
+}

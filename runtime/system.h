@@ -1,0 +1,16 @@
+/* What the runtime and the collector both need of the system. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Reads a small file such as one of /proc, without its last newline. False, and "", if it fails. */
+__attribute__((format(printf, 3, 4))) bool system_read(char *text, size_t size, const char *format,
+                                                       ...);
+
+enum { CPU_ANY = -1 };
+
+/* Starts a thread that takes no signal and has no real-time priority. With CPU_ANY it keeps off
+ * isolated cores, and off the core to which its creator is pinned. */
+int system_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *argument);
