@@ -10,9 +10,13 @@ static uint64_t choice(uint64_t key, bool enabled)
     return key << 1 | enabled;
 }
 
-static uint64_t name_key(const struct probe *probe)
+/* From the most exact to the least. */
+static void keys_make(const struct probe *probe, uint64_t keys[CHOICES_PER_PROBE])
 {
-    return hash_bytes(probe->name, strlen(probe->name), 0);
+    const char *file = basename(probe->file);
+    keys[2] = hash_bytes(probe->name, strlen(probe->name), 0);
+    keys[1] = hash_bytes(probe->function, strlen(probe->function), keys[2]);
+    keys[0] = hash_bytes(file, strlen(file), keys[1] + probe->line);
 }
 
 static int compare(const void *a, const void *b)
@@ -21,14 +25,17 @@ static int compare(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-size_t choices_make(const struct probe *probes, size_t count, uint64_t *choices)
+void choices_make(const struct probe *probe, uint64_t choices[CHOICES_PER_PROBE])
 {
-    for (size_t i = 0; i < count; i++) {
-        choices[2 * i] = choice(probe_identity(&probes[i]), probes[i].enabled);
-        choices[2 * i + 1] = choice(name_key(&probes[i]), probes[i].enabled);
-    }
-    qsort(choices, count * CHOICES_PER_PROBE, sizeof(*choices), compare);
-    return count * CHOICES_PER_PROBE;
+    keys_make(probe, choices);
+    for (size_t i = 0; i < CHOICES_PER_PROBE; i++)
+        choices[i] = choice(choices[i], probe->enabled);
+}
+
+void choices_sort(uint64_t *choices, size_t count)
+{
+    if (count)
+        qsort(choices, count, sizeof(*choices), compare);
 }
 
 static bool has(const uint64_t *choices, size_t count, uint64_t key, bool enabled)
@@ -39,7 +46,13 @@ static bool has(const uint64_t *choices, size_t count, uint64_t key, bool enable
 
 bool choices_want(const uint64_t *choices, size_t count, const struct probe *probe)
 {
-    const uint64_t identity = probe_identity(probe);
-    return has(choices, count, identity, true) ||
-           (!has(choices, count, identity, false) && has(choices, count, name_key(probe), true));
+    uint64_t keys[CHOICES_PER_PROBE];
+    keys_make(probe, keys);
+    for (size_t i = 0; i < CHOICES_PER_PROBE; i++) {
+        if (has(choices, count, keys[i], true))
+            return true;
+        if (has(choices, count, keys[i], false))
+            return false;
+    }
+    return false;
 }

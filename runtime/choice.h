@@ -4,9 +4,9 @@
 
 #include "runtime/probe.h"
 
-enum { CHOICES_PER_PROBE = 2 };
+enum { CHOICES_PER_PROBE = 3 };
 
-/* Returns how many it wrote. `choices` has room for CHOICES_PER_PROBE * count. */
-size_t choices_make(const struct probe *probes, size_t count, uint64_t *choices);
-/* A probe that has moved, or changed in kind, is known by its name. */
+void choices_make(const struct probe *probe, uint64_t choices[CHOICES_PER_PROBE]);
+void choices_sort(uint64_t *choices, size_t count);
+/* A probe that has moved is known by its name and function, or else by its name. */
 bool choices_want(const uint64_t *choices, size_t count, const struct probe *probe);

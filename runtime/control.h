@@ -10,7 +10,11 @@
 /* A path to listen on as well. If a live process has it, PATH.PID is used. */
 #define SOCKET_VARIABLE "NANOLAP_SOCKET"
 
-enum { CONTROL_VERSION = 0x6e6c0001, CONTROL_BYTES_MAX = 60 << 10 };
+enum {
+    SOCKET_PATH_MAX = 96 /* leaves room for .PID */,
+    CONTROL_VERSION = 0x6e6c0001,
+    CONTROL_BYTES_MAX = 60 << 10
+};
 
 enum control_verb {
     CONTROL_LIST = 1, /* the reply holds packed probes from place `number` on; it gives the next */

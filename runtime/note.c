@@ -51,7 +51,8 @@ static bool find(const uint8_t *segment, size_t bytes, uint64_t address, size_t 
         note->type = header.n_type;
         if (*offset <= bytes && header.n_namesz == sizeof(owner) &&
             memcmp(segment + name, owner, sizeof(owner)) == 0 &&
-            (runtime ? note->type == NOTE_RUNTIME : note->type == NOTE_PATCHED || note->type == NOTE_FLAG) &&
+            (runtime ? note->type == NOTE_RUNTIME
+                     : note->type == NOTE_PATCHED || note->type == NOTE_FLAG) &&
             describe(segment + body, header.n_descsz, address + body, note))
             return true;
     }

@@ -26,7 +26,7 @@ enum {
     POOL_THREADS = 32768,
     POOL_TOGGLES = 8,
     POOL_PATTERN_BYTES = 1 << 20,
-    POOL_CHOICES = 1 << 17,
+    POOL_CHOICES = 1 << 18,
     POOL_DEFINITION_BYTES = 12 << 20,
     POOL_IDENTITIES = 1 << 17,
     SMALL_CHUNK_WORDS = 256,
@@ -98,9 +98,9 @@ struct pool_header {
 
 /* Which probes to turn on, and which exist. Little of this is ever touched. */
 struct pool_probes {
-    char patterns[POOL_PATTERN_BYTES];  /* each ends with a NUL */
-    uint64_t choices[POOL_CHOICES];     /* sorted: see runtime/choice.h */
-    _Atomic uint8_t states[UINT16_MAX]; /* enum id_state, by id */
+    char patterns[POOL_PATTERN_BYTES];   /* each ends with a NUL */
+    uint64_t choices[POOL_CHOICES];      /* sorted: see runtime/choice.h */
+    _Atomic uint8_t states[UINT16_MAX];  /* enum id_state, by id */
     _Atomic uint32_t places[UINT16_MAX]; /* 1 + where each id is in `definitions` */
     _Atomic uint64_t identities[POOL_IDENTITIES];
     uint8_t definitions[POOL_DEFINITION_BYTES];

@@ -56,6 +56,16 @@ bool probe_matches(const struct probe *probe, const char *pattern)
     return probe->kind == KIND_BEGIN_AT && point_matches(probe, KIND_ARRIVED, pattern);
 }
 
+bool probe_matches_any(const struct probe *probe, const char *patterns, size_t bytes)
+{
+    const char *const end = patterns + bytes;
+    for (const char *stop; (stop = memchr(patterns, 0, (size_t)(end - patterns)));
+         patterns = stop + 1)
+        if (probe_matches(probe, patterns))
+            return true;
+    return false;
+}
+
 struct packed_head {
     uint32_t line;
     uint16_t kind, enabled;

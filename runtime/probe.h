@@ -23,6 +23,8 @@ uint64_t probe_identity(const struct probe *probe);
 /* A pattern is a glob on the name (a scope also answers to its points' names), or FILE:LINE, where
  * FILE is a glob on the path or on a tail of it, and LINE is a number or a glob. */
 bool probe_matches(const struct probe *probe, const char *pattern);
+/* Each of the patterns ends with a NUL. */
+bool probe_matches_any(const struct probe *probe, const char *patterns, size_t bytes);
 
 /* A probe as bytes, for the pool and the control socket. Returns how many. */
 size_t probe_pack(const struct probe *probe, uint8_t out[PROBE_PACKED_MAX]);

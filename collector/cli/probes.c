@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/command.h"
+#include "cli/remote.h"
 #include "formats/elf_probes.h"
 #include "formats/probe_baseline.h"
 #include "report/probe_states.h"
@@ -64,9 +64,17 @@ static int file_read(struct probe_list *list, const char *path, struct error *er
 static int source_read(const struct arguments *arguments, struct probe_list *list,
                        struct error *error)
 {
-    if (arguments->operand_count != 1)
-        return error_set(error, EINVAL, "name one binary or trace, as in 'nanolap probes ./app'");
-    return file_read(list, arguments->operands[0], error);
+    if (arguments->operand_count + option_given(arguments, "pid") != 1)
+        return error_set(error, EINVAL,
+                         "name one binary or trace, as in 'nanolap probes ./app', or use -p PID");
+    if (arguments->operand_count)
+        return file_read(list, arguments->operands[0], error);
+    struct remote remote;
+    int status = remote_open(&remote, arguments, error);
+    if (status == 0)
+        status = remote_list(&remote, list, error);
+    remote_close(&remote);
+    return status;
 }
 
 static int list_check(const struct arguments *arguments, const struct probe_list *list)
@@ -146,7 +154,8 @@ COMMAND(probes) = {
     .rank = 30,
     .summary = "list probe states, save them, or check them against a baseline",
     .usage = "[OPTION]... BINARY\n"
-             "[OPTION]... TRACE",
+             "[OPTION]... TRACE\n"
+             "[OPTION]... -p PID",
     .about =
         "Lists one probe for each macro in the source, however often it was inlined. A binary\n"
         "is not run and may be stripped; the libraries that it links are listed with it. A\n"
@@ -157,6 +166,6 @@ COMMAND(probes) = {
     .example = "nanolap probes ./app\n"
                "nanolap probes ./app --save probes.json\n"
                "nanolap probes ./app --check probes.json",
-    .options = {probes_options, json_options},
+    .options = {probes_options, remote_options, json_options},
     .run = probes_run,
 };

@@ -163,11 +163,20 @@ int elf_image_probes(const struct elf_image *image, const char *module, struct p
                                         .kind = note.kind};
             if (!probe.file || !probe.function)
                 return damaged(error);
-            if (!kind_is_scope_end(probe.kind))
-                probe_list_add(list, &probe, STATE_UNKNOWN);
+            probe_list_add(list, &probe, STATE_UNKNOWN);
         }
     }
     return 0;
+}
+
+bool elf_image_has_runtime(const struct elf_image *image)
+{
+    struct site_note note;
+    ARRAY_EACH (segment, image->notes)
+        if (note_next_runtime(image->bytes + segment->p_offset, segment->p_filesz, segment->p_vaddr,
+                              &(size_t){0}, &note))
+            return true;
+    return false;
 }
 
 bool elf_image_imports(const struct elf_image *image, const char *symbol)

@@ -27,5 +27,7 @@ void elf_image_close(struct elf_image *image);
 
 int elf_image_probes(const struct elf_image *image, const char *module, struct probe_list *list,
                      struct error *error);
+/* True if it was linked with libnanolap.a. */
+bool elf_image_has_runtime(const struct elf_image *image);
 /* True if it leaves the symbol for another module to define. */
 bool elf_image_imports(const struct elf_image *image, const char *symbol);

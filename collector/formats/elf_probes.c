@@ -222,14 +222,6 @@ bool elf_program_is_static(const struct elf_program *program)
     return !image->has_interpreter && !image->needed.count && !image->soname;
 }
 
-const char *elf_program_asan(const struct elf_program *program)
-{
-    ARRAY_EACH (name, program->modules.items[0].image.needed)
-        if (strstr(*name, "libasan.so") || strstr(*name, "libclang_rt.asan"))
-            return *name;
-    return NULL;
-}
-
 bool elf_program_imports(const struct elf_program *program, const char *symbol)
 {
     ARRAY_EACH (module, program->modules)

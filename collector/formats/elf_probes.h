@@ -28,8 +28,5 @@ int elf_program_probes(const struct elf_program *program, struct probe_list *lis
 
 /* True if no loader runs for it, so that nothing can be preloaded. */
 bool elf_program_is_static(const struct elf_program *program);
-/* The shared ASan runtime that it links ("libasan.so.8"), which must be preloaded first; or NULL.
- */
-const char *elf_program_asan(const struct elf_program *program);
 /* True if any of its modules imports the symbol, such as "dlopen". */
 bool elf_program_imports(const struct elf_program *program, const char *symbol);

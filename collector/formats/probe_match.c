@@ -115,24 +115,3 @@ struct probe_changes probe_changes_find(const struct probe_list *before,
     free(pairing.before_is_paired);
     return changes;
 }
-
-struct map probe_wishes_index(const struct probe_list *baseline)
-{
-    struct map wishes = {0};
-    ARRAY_EACH (probe, baseline->probes) {
-        for (size_t i = 0; i < COUNT_OF(likenesses); i++) {
-            const uint64_t key = likeness_key(&probe->source, likenesses[i]);
-            if (map_get(&wishes, key) != STATE_ON)
-                MUST(map_put(&wishes, key, probe->state == STATE_OFF ? STATE_OFF : STATE_ON));
-        }
-    }
-    return wishes;
-}
-
-bool probe_is_wished(const struct map *wishes, const struct probe *probe)
-{
-    uint64_t wish = 0;
-    for (size_t i = 0; !wish && i < COUNT_OF(likenesses); i++)
-        wish = map_get(wishes, likeness_key(probe, likenesses[i]));
-    return wish == STATE_ON;
-}

@@ -28,8 +28,3 @@ struct probe_changes {
 
 struct probe_changes probe_changes_find(const struct probe_list *before,
                                         const struct probe_list *now);
-
-/* Whether a baseline wants a probe on: it lists it, and not as off. Build the index once, for
- * map_free(), and ask for each probe as its module loads. */
-struct map probe_wishes_index(const struct probe_list *baseline);
-bool probe_is_wished(const struct map *wishes, const struct probe *probe);

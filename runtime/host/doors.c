@@ -14,7 +14,7 @@ enum { BACKLOG = 64 };
 
 static struct sockaddr_un abstract, named = {.sun_family = AF_UNIX};
 static socklen_t abstract_bytes;
-static char wanted_path[sizeof(named.sun_path) - sizeof(".4294967295")];
+static char wanted_path[SOCKET_PATH_MAX + 1];
 static _Atomic pid_t path_owner;
 
 void doors_set_path(const char *path)

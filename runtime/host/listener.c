@@ -1,5 +1,6 @@
-/* The thread has a descriptor table of its own. So a host that closes every descriptor does not stop
- * it, it can never write to one that the host has reused, and no child inherits its sockets. */
+/* The thread has a descriptor table of its own. So a host that closes every descriptor does not
+ * stop it, it can never write to one that the host has reused, and no child inherits its sockets.
+ */
 #include "runtime/host/listener.h"
 
 #include <dirent.h>

@@ -1,9 +1,9 @@
 /* There are two ways to write to code, and hosts forbid either: /proc/self/mem is refused after
  * setuid, and mprotect under MemoryDenyWriteExecute. Neither takes execute rights from a page.
  *
- * What a running thread may meet changes in one store: a byte on x86-64, an aligned word on AArch64.
- * Only our own store is sure to write a word whole, so AArch64 tries mprotect first. x86-64 tries it
- * last, since it splits the host's mappings. */
+ * What a running thread may meet changes in one store: a byte on x86-64, an aligned word on
+ * AArch64. Only our own store is sure to write a word whole, so AArch64 tries mprotect first.
+ * x86-64 tries it last, since it splits the host's mappings. */
 #include "runtime/host/patch.h"
 
 #include <errno.h>

@@ -16,8 +16,7 @@ static int list(struct control_packet *packet)
     packet->number = 0;
     if (!first)
         switchboard_refresh();
-    TABLE_EACH(entry)
-    {
+    TABLE_EACH (entry) {
         if (place++ < first || !entry->is_loaded)
             continue;
         if (packet->size > CONTROL_BYTES_MAX - PROBE_PACKED_MAX) {

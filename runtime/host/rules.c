@@ -20,16 +20,6 @@ static struct rules {
     size_t count;
 } groups[2];
 
-bool patterns_match(const char *patterns, size_t bytes, const struct probe *probe)
-{
-    const char *const end = patterns + bytes;
-    for (const char *stop; (stop = memchr(patterns, 0, (size_t)(end - patterns)));
-         patterns = stop + 1)
-        if (probe_matches(probe, patterns))
-            return true;
-    return false;
-}
-
 static void rule_remove(struct rules *rules, size_t at)
 {
     free(rules->items[at].patterns);
@@ -55,7 +45,7 @@ bool rules_apply(const struct probe *probe, bool wanted, bool in_recording)
 {
     const struct rules *rules = &groups[in_recording];
     for (size_t i = rules->count; i--;)
-        if (patterns_match(rules->items[i].patterns, rules->items[i].bytes, probe))
+        if (probe_matches_any(probe, rules->items[i].patterns, rules->items[i].bytes))
             return rules->items[i].enable;
     return wanted;
 }
@@ -72,6 +62,6 @@ bool rules_select(const struct pool *pool, const struct probe *probe, bool wante
     if (header->selection == SELECT_CHOICES)
         return choices_want(pool->probes->choices, MIN(header->choice_count, POOL_CHOICES), probe);
     return wanted || header->selection == SELECT_ALL ||
-           patterns_match(pool->probes->patterns, MIN(header->pattern_bytes, POOL_PATTERN_BYTES),
-                          probe);
+           probe_matches_any(probe, pool->probes->patterns,
+                             MIN(header->pattern_bytes, POOL_PATTERN_BYTES));
 }

@@ -5,8 +5,6 @@
 #include "runtime/pool.h"
 
 /* Each of the patterns ends with a NUL. */
-bool patterns_match(const char *patterns, size_t bytes, const struct probe *probe);
-
 int rules_add(const char *patterns, size_t bytes, bool enable, bool in_recording);
 /* What one group of rules makes of a probe that starts as `wanted`. */
 bool rules_apply(const struct probe *probe, bool wanted, bool in_recording);

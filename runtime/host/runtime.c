@@ -61,7 +61,8 @@ static bool has_wide_state(void)
 #endif
 }
 
-/* A plugin may be linked with libnanolap.a, and our thread and patches must not outlive the code. */
+/* A plugin may be linked with libnanolap.a, and our thread and patches must not outlive the code.
+ */
 #pragma weak dlopen
 #pragma weak dladdr
 static void stay_loaded(void)
@@ -122,8 +123,8 @@ static int listen_now(void)
 
 /* It is found by a note in the form of a site's. */
 __attribute__((used)) const struct runtime runtime_here = {
-    POOL_MAGIC,         runtime_open,       module_loaded,      listen_now, switchboard_attach,
-    switchboard_detach, switchboard_toggle, ring_prepare, define};
+    POOL_MAGIC,         runtime_open,       module_loaded, listen_now, switchboard_attach,
+    switchboard_detach, switchboard_toggle, ring_prepare,  define};
 __asm__(".pushsection .note.nanolap,\"a\",%note\n.balign 4\n.long 8,32,3\n.asciz \"nanolap\"\n"
         ".long runtime_here-.,0,0,0,0,0,0,0\n.popsection");
 

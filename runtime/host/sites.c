@@ -98,8 +98,8 @@ static void rescan(void)
 {
     sites.count = 0;
     dl_iterate_phdr(module_add, NULL);
-    TABLE_EACH(entry)
-    entry->is_loaded = entry->is_dynamic;
+    TABLE_EACH (entry)
+        entry->is_loaded = entry->is_dynamic;
     for (size_t i = 0; i < sites.count; i++)
         sites.items[i].entry->is_loaded = true;
 }

@@ -64,8 +64,8 @@ static void join_recording(struct table_entry *entry)
         entry->id = id;
     if (!entry->id)
         attached->header->troubles |= TROUBLE_IDS;
-    entry->wanted = rules_apply(
-        &entry->probe, rules_select(attached, &entry->probe, entry->wanted_before), true);
+    entry->wanted = rules_apply(&entry->probe,
+                                rules_select(attached, &entry->probe, entry->wanted_before), true);
 }
 
 static void introduce(struct table_entry *entry)
@@ -91,16 +91,14 @@ static bool decide_all(void)
 {
     bool changes = false;
     is_begin_due = false;
-    TABLE_EACH(entry)
-    {
+    TABLE_EACH (entry) {
         const bool is_new = !entry->is_known;
         if (is_new)
             introduce(entry);
         entry->is_new = is_new;
         is_begin_due |= entry->is_loaded && entry->wanted && kind_is_begin(entry->probe.kind);
     }
-    TABLE_EACH(entry)
-    {
+    TABLE_EACH (entry) {
         decide(entry);
         changes |= entry->is_loaded && !entry->is_new && entry->is_due != entry->is_on;
     }
@@ -131,8 +129,8 @@ static int settle(void *unused)
         process->toggles_begun++;
     }
     const int status = sites_apply();
-    TABLE_EACH(entry)
-    publish(entry);
+    TABLE_EACH (entry)
+        publish(entry);
     if (process) {
         process->toggles[slot].to_ticks = clock_read(attached->settings.clock);
         process->toggles_ended++;
@@ -158,8 +156,8 @@ static int detach(void *unused)
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
     attached = NULL;
     rules_end_recording();
-    TABLE_EACH(entry)
-    entry->wanted = entry->wanted_before;
+    TABLE_EACH (entry)
+        entry->wanted = entry->wanted_before;
     return settle(NULL);
 }
 
@@ -213,9 +211,9 @@ static int attach(void *source)
         detach(NULL);
         return -ESRCH;
     }
-    TABLE_EACH(entry)
-    if (entry->is_known)
-        join_recording(entry);
+    TABLE_EACH (entry)
+        if (entry->is_known)
+            join_recording(entry);
     pool_warm(attached, 0);
     status = settle(NULL);
     gate_set(attached);
@@ -239,9 +237,8 @@ static int toggle(void *context)
     int matched = 0, status = rules_add(wish->patterns, wish->bytes, wish->enable, attached);
     if (status < 0)
         return status;
-    TABLE_EACH(entry)
-    {
-        if (!patterns_match(wish->patterns, wish->bytes, &entry->probe))
+    TABLE_EACH (entry) {
+        if (!probe_matches_any(&entry->probe, wish->patterns, wish->bytes))
             continue;
         matched += entry->is_loaded;
         entry->wanted = wish->enable;

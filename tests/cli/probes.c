@@ -126,7 +126,6 @@ Test(probes, what_stands_in_the_way_of_preloading_is_seen_in_the_file)
         cr_assert_eq(elf_program_is_static(&program), is_static);
         cr_assert_eq(elf_program_imports(&program, "fopen"), !is_static);
         cr_assert(!elf_program_imports(&program, "dlopen"));
-        cr_assert_eq(!elf_program_asan(&program), sh("ldd app | grep -q asan").status != 0);
         elf_program_close(&program);
     }
 }

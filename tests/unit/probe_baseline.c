@@ -1,6 +1,7 @@
 #include "formats/probe_baseline.h"
 
 #include "formats/probe_match.h"
+#include "runtime/choice.h"
 #include "tests/support/random.h"
 #include "tests/support/shell.h"
 
@@ -112,21 +113,24 @@ Test(probe_baseline, what_a_baseline_leaves_out_is_not_compared)
     cr_assert_eq(changes_between(&before, &now), 0);
 }
 
-Test(probe_baseline, wishes_follow_a_probe_that_moved)
+Test(probe_baseline, choices_follow_a_probe_that_moved)
 {
-    struct probe_list baseline = {0};
-    add(&baseline, "done", "read", 10, STATE_ON);
-    add(&baseline, "done", "write", 20, STATE_OFF);
-    add(&baseline, "from_a_binary", "main", 30, STATE_UNKNOWN);
-    struct map wishes = probe_wishes_index(&baseline);
+    const struct probe saved[] = {{"done", "a.c", "read", "app", 10, KIND_PROBE, true},
+                                  {"done", "a.c", "read", "app", 12, KIND_PROBE, false},
+                                  {"done", "a.c", "write", "app", 20, KIND_PROBE, false},
+                                  {"only_named", "", "", "", 0, KIND_UNKNOWN, true}};
+    uint64_t choices[COUNT_OF(saved) * CHOICES_PER_PROBE];
+    for (size_t i = 0; i < COUNT_OF(saved); i++)
+        choices_make(&saved[i], choices + i * CHOICES_PER_PROBE);
+    choices_sort(choices, COUNT_OF(choices));
     struct probe probe = {"done", "/elsewhere/a.c", "read", "app2", 20, KIND_PROBE};
-    cr_assert(probe_is_wished(&wishes, &probe));
+    cr_assert(choices_want(choices, COUNT_OF(choices), &probe));
+    probe.line = 12;
+    cr_assert(!choices_want(choices, COUNT_OF(choices), &probe));
     probe.function = "write";
-    cr_assert(!probe_is_wished(&wishes, &probe));
-    probe.name = "from_a_binary";
-    cr_assert(probe_is_wished(&wishes, &probe));
+    cr_assert(!choices_want(choices, COUNT_OF(choices), &probe));
+    probe.name = "only_named";
+    cr_assert(choices_want(choices, COUNT_OF(choices), &probe));
     probe.name = "unlisted";
-    cr_assert(!probe_is_wished(&wishes, &probe));
-    map_free(&wishes);
-    probe_list_free(&baseline);
+    cr_assert(!choices_want(choices, COUNT_OF(choices), &probe));
 }

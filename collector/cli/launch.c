@@ -1,0 +1,162 @@
+#include "cli/launch.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/must.h"
+#include "formats/elf_probes.h"
+#include "report/term.h"
+
+/* Where the libraries are, from the command's own folder: in a build, and installed. */
+static const char *const library_folders[] = {".", "../lib"};
+
+static const char *const ways_to_more_code[] = {"dlopen",
+                                                "dlmopen",
+                                                "execve",
+                                                "execv",
+                                                "execvp",
+                                                "execvpe",
+                                                "execl",
+                                                "execlp",
+                                                "execle",
+                                                "fexecve",
+                                                "execveat",
+                                                "system",
+                                                "popen",
+                                                "posix_spawn",
+                                                "posix_spawnp",
+                                                "syscall",
+                                                "__cyg_profile_func_enter"};
+
+int launch_failed(const char *command, int code, struct error *error)
+{
+    const bool is_here = code == ENOENT && !strchr(command, '/') && access(command, X_OK) == 0;
+    return error_set(error, code, "cannot run %s: %s%s", term_text(command, TERM_COLUMNS).text,
+                     code == ENOENT && !strchr(command, '/') ? "there is no such command"
+                                                             : strerror(code),
+                     is_here ? ". It is in this folder: put ./ before it." : "");
+}
+
+static int runnable(const char *path)
+{
+    struct stat about;
+    if (stat(path, &about) != 0 || access(path, X_OK) != 0)
+        return errno;
+    return S_ISDIR(about.st_mode) ? EISDIR : 0;
+}
+
+static int find(const char *command, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s", command);
+    if (strchr(command, '/'))
+        return runnable(path);
+    const char *folders = getenv("PATH");
+    for (const char *at = folders ? folders : "/bin:/usr/bin", *end;; at = end + 1) {
+        end = strchrnul(at, ':');
+        snprintf(path, PATH_MAX, "%.*s%s/%s", (int)(end - at), at, at == end ? "." : "", command);
+        if (!runnable(path))
+            return 0;
+        if (!*end)
+            return ENOENT;
+    }
+}
+
+/* The loader ignores the environment of a program that gains privileges. */
+static bool gains_privileges(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 &&
+           ((about.st_mode & S_ISUID && about.st_uid != getuid()) ||
+            (about.st_mode & S_ISGID && about.st_gid != getgid()) ||
+            (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
+}
+
+static int examine(struct launch *launch, const struct elf_program *program, struct error *error)
+{
+    const bool is_static = elf_program_is_static(program);
+    launch->is_whole = !is_static && !program->missing.texts.count;
+    for (size_t i = 0; i < COUNT_OF(ways_to_more_code); i++)
+        launch->is_whole &= !elf_program_imports(program, ways_to_more_code[i]);
+    if (elf_program_probes(program, &launch->probes, error) < 0 || !launch->probes.probes.count)
+        return 0;
+    if (is_static && !elf_image_has_runtime(&program->modules.items[0].image))
+        return error_set(error, ENOEXEC,
+                         "%s is statically linked, so the runtime cannot be preloaded. Link it "
+                         "with libnanolap.a.",
+                         launch->path);
+    if (gains_privileges(launch->path))
+        return error_set(error, EPERM,
+                         "%s is setuid or setgid, or has capabilities, so the runtime cannot be "
+                         "preloaded. Run this as its owner; or link it with -lnanolap, call "
+                         "nanolap_listen(), and use 'record -p'.",
+                         launch->path);
+    return 0;
+}
+
+int launch_inspect(struct launch *launch, const char *command, struct error *error)
+{
+    *launch = (struct launch){0};
+    const int code = find(command, launch->path);
+    if (code)
+        return launch_failed(command, code, error);
+    struct elf_program program;
+    if (elf_program_open(&program, launch->path, true, error) < 0)
+        return 0;
+    const int status = examine(launch, &program, error);
+    elf_program_close(&program);
+    return status;
+}
+
+void launch_free(struct launch *launch)
+{
+    probe_list_free(&launch->probes);
+}
+
+/* Ours goes last, so that what the user has there keeps its meaning. */
+static void append_variable(const char *name, const char *value)
+{
+    const char *before = getenv(name);
+    char *joined;
+    MUST(asprintf(&joined, "%s%s%s", before ? before : "", before && *before ? ":" : "", value) >=
+         0);
+    MUST(setenv(name, joined, true) == 0);
+    free(joined);
+}
+
+int launch_preload(const char *library, struct error *error)
+{
+    char self[PATH_MAX] = "", guess[2 * PATH_MAX], folder[PATH_MAX];
+    const char *home = readlink("/proc/self/exe", self, sizeof(self) - 1) > 0 ? dirname(self) : ".";
+    for (size_t i = 0; i < COUNT_OF(library_folders); i++) {
+        snprintf(guess, sizeof(guess), "%s/%s", home, library_folders[i]);
+        if (!realpath(guess, folder))
+            continue;
+        snprintf(guess, sizeof(guess), "%s/%s", folder, library);
+        if (access(guess, R_OK) != 0)
+            continue;
+        const bool has_space = strchr(guess, ' '); /* which LD_PRELOAD takes for a separator */
+        if (has_space)
+            append_variable("LD_LIBRARY_PATH", folder);
+        append_variable("LD_PRELOAD", has_space ? library : guess);
+        return 0;
+    }
+    return error_set(error, ENOENT, "cannot find %s beside %s/nanolap, or in ../lib from there",
+                     library, home);
+}
+
+int launch_preload_runtime(struct error *error)
+{
+    /* ASan refuses to start behind another library, in case that one replaces malloc. */
+    append_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+    return launch_preload("libnanolap.so." NANOLAP_SOVERSION, error);
+}
+
+int launch_exec(const struct launch *launch, char *const *argv)
+{
+    execvp(launch->path, argv);
+    return -errno;
+}

@@ -1,0 +1,43 @@
+#include "cli/patterns.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/must.h"
+#include "report/term.h"
+
+void patterns_add(struct patterns *patterns, const char *given)
+{
+    for (const char *at = given; *at; at++)
+        if (*at != ' ' || at == given || at[-1] != ',')
+            MUST(ARRAY_PUSH(patterns->text, *at == ',' ? 0 : *at));
+    MUST(ARRAY_PUSH(patterns->text, 0));
+}
+
+static int unmatched(const char *pattern, const struct probe_list *list, struct error *error)
+{
+    const char **names = NEW_ARRAY(const char *, list->probes.count);
+    size_t count = 0;
+    ARRAY_EACH (probe, list->probes)
+        if (!count || strcmp(names[count - 1], probe->source.name) != 0)
+            names[count++] = probe->source.name;
+    char near[256];
+    names_suggest(pattern, names, count, near, sizeof(near));
+    free(names);
+    return error_set(error, ENOENT, "no probe matches '%s'.%s 'nanolap probes' lists them.",
+                     term_text(pattern, TERM_COLUMNS).text, near);
+}
+
+int patterns_check(const struct patterns *patterns, const struct probe_list *list,
+                   struct error *error)
+{
+    for (size_t at = 0; at < patterns->text.count; at += strlen(patterns->text.items + at) + 1) {
+        const char *pattern = patterns->text.items + at;
+        size_t i = 0;
+        while (i < list->probes.count && !probe_matches(&list->probes.items[i].source, pattern))
+            i++;
+        if (i == list->probes.count)
+            return unmatched(pattern, list, error);
+    }
+    return 0;
+}

@@ -1,0 +1,9 @@
+/* Makes the memory for a pool. It has no name, so nothing is left behind, and no disk can fill. */
+#pragma once
+
+#include "session/session.h"
+
+int shared_pool_create(struct pool *pool, struct pool_source *source,
+                       const struct session_options *options, const struct pool_settings *settings,
+                       struct error *error);
+void shared_pool_destroy(struct pool *pool, struct pool_source source);

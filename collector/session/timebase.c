@@ -1,0 +1,185 @@
+#include "session/timebase.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define NANOLAP_RUNTIME_
+#include <nanolap.h>
+
+enum {
+    ROUGH_NS = 20000,
+    CALIBRATION_NS = 5000000,
+    MOMENT_TRIES = 5,
+    COST_HITS = 256,
+    COST_ROUNDS = 15,
+    JUMP_FLOOR_NS = 20000,
+};
+
+static const double jump_share = 0.002; /* of the time between two passes */
+
+enum clock_source timebase_best_source(void)
+{
+#ifdef __x86_64__
+    char sources[256];
+    if (system_read(sources, sizeof(sources),
+                    "/sys/devices/system/clocksource/clocksource0/available_clocksource") &&
+        !strstr(sources, "tsc ") && !strstr(sources, "tsc-early"))
+        return CLOCK_SOURCE_KERNEL;
+#endif
+    return CLOCK_SOURCE_CPU;
+}
+
+const char *timebase_name(enum clock_source source)
+{
+#ifdef __x86_64__
+    return source == CLOCK_SOURCE_CPU ? "tsc" : "monotonic_raw";
+#else
+    return source == CLOCK_SOURCE_CPU ? "cntvct" : "monotonic_raw";
+#endif
+}
+
+/* One clock's reading, moved to `*ticks`, which is set if it is 0. Of several tries, it takes the
+ * one that the ticks bracket most tightly. */
+static int64_t pin(struct timebase *timebase, clockid_t clock, int64_t *ticks)
+{
+    int64_t best_width = INT64_MAX, best_ns = 0, best_ticks = 0;
+    for (int try = 0; try < MOMENT_TRIES; try++) {
+        const int64_t before = clock_read(timebase->source), ns = clock_ns(clock);
+        const int64_t width = clock_read(timebase->source) - before;
+        if (llabs(width) < best_width) {
+            best_width = llabs(width);
+            best_ns = ns;
+            best_ticks = before + width / 2;
+        }
+    }
+    if (!*ticks) {
+        *ticks = best_ticks;
+        timebase->doubt_ticks = best_width;
+    }
+    return best_ns - (int64_t)((double)(best_ticks - *ticks) / timebase->ticks_per_ns);
+}
+
+static struct moment moment_now(struct timebase *timebase)
+{
+    struct moment now = {0};
+    now.raw_ns = pin(timebase, CLOCK_MONOTONIC_RAW, &now.ticks);
+    now.monotonic_ns = pin(timebase, CLOCK_MONOTONIC, &now.ticks);
+    now.realtime_ns = pin(timebase, CLOCK_REALTIME, &now.ticks);
+    return now;
+}
+
+static void measure_rate(struct timebase *timebase, int64_t least_ns)
+{
+    while (timebase->source == CLOCK_SOURCE_CPU) {
+        const struct moment now = moment_now(timebase), *origin = &timebase->origin;
+        const int64_t ns = now.raw_ns - origin->raw_ns;
+        if (now.ticks < origin->ticks) {
+            timebase->origin = now;
+        } else if (ns >= least_ns && now.ticks > origin->ticks) {
+            timebase->ticks_per_ns = (double)(now.ticks - origin->ticks) / (double)ns;
+            return;
+        } else if (least_ns - ns > ROUGH_NS) {
+            usleep((useconds_t)((least_ns - ns) / 1000));
+        }
+    }
+}
+
+void timebase_start(struct timebase *timebase, enum clock_source source)
+{
+    *timebase = (struct timebase){.source = source, .ticks_per_ns = 1};
+    timebase->origin = moment_now(timebase);
+    measure_rate(timebase, ROUGH_NS);
+    timebase->origin = timebase->last = moment_now(timebase);
+}
+
+bool timebase_advance(struct timebase *timebase)
+{
+    const struct moment before = timebase->last;
+    const int64_t doubt_ticks = timebase->doubt_ticks;
+    timebase->last = moment_now(timebase);
+    const double ns = (double)(timebase->last.raw_ns - before.raw_ns);
+    const double ticks = (double)(timebase->last.ticks - before.ticks);
+    const double doubt_ns = (double)(doubt_ticks + timebase->doubt_ticks) / timebase->ticks_per_ns;
+    return fabs(ticks / timebase->ticks_per_ns - ns) > JUMP_FLOOR_NS + doubt_ns + ns * jump_share;
+}
+
+static int64_t tick(enum clock_source source)
+{
+    return source == CLOCK_SOURCE_CPU ? clock_cpu() : clock_read(source);
+}
+
+/* The step in which the clock moves. Some count at a nominal rate, but move in larger steps: 1 GHz
+ * in steps of 40, say. A step that is shorter than one reading shows only as a common divisor. */
+static int64_t measure_step(enum clock_source source)
+{
+    int64_t divisor = 0, least = INT64_MAX, before = tick(source);
+    bool repeats = false;
+    for (int moves = 0; moves < COST_HITS;) {
+        const int64_t now = tick(source);
+        int64_t step = now - before;
+        repeats |= !step;
+        before = now;
+        if (step <= 0)
+            continue;
+        moves += repeats ? 8 : 1;
+        least = MIN(least, step);
+        for (int64_t rest; divisor; step = divisor, divisor = rest)
+            rest = step % divisor;
+        divisor = step;
+    }
+    return repeats ? least : divisor;
+}
+
+static int compare_ticks(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* Runs the header's own stub on a ring of this thread's. Other ways to read the clock are timed in
+ * the place of the stub's. */
+static double measure_probe_ticks(const struct pool_settings *settings)
+{
+    static __thread __attribute__((tls_model("initial-exec"))) struct stub_state state;
+    uint64_t words[COST_HITS];
+    int64_t rounds[COST_ROUNDS];
+    const uint64_t token = stub_token(&state, 1);
+    const enum clock_source source = settings->clock;
+    for (size_t round = 0; round < COST_ROUNDS; round++) {
+        *(volatile struct stub_state *)&state =
+            (struct stub_state){.cursor = cursor_at(words, COST_HITS), .gate = &state.gate_seen};
+        const int64_t start = clock_read(source);
+        for (size_t hit = 0; hit < COST_HITS; hit++)
+            nanolap_fire_(token);
+        const int64_t fired = clock_read(source);
+        rounds[round] = fired - start;
+        if (!settings->fence && source == CLOCK_SOURCE_CPU)
+            continue;
+        for (size_t hit = 0; hit < COST_HITS; hit++)
+            clock_read(source);
+        const int64_t read = clock_read(source);
+        for (size_t hit = 0; hit < COST_HITS; hit++)
+            clock_cpu();
+        rounds[round] += (read - fired) - (clock_read(source) - read);
+    }
+    state.cursor = 0;
+    qsort(rounds, COST_ROUNDS, sizeof(*rounds), compare_ticks);
+    const int64_t median = rounds[COST_ROUNDS / 2];
+    return (double)MAX(median, 0) / COST_HITS;
+}
+
+struct record timebase_calibrate(struct timebase *timebase, const struct pool_settings *settings)
+{
+    const double step_ticks = (double)measure_step(timebase->source);
+    const double probe_ticks = measure_probe_ticks(settings);
+    measure_rate(timebase, CALIBRATION_NS);
+    const double ps_per_tick = 1000 / timebase->ticks_per_ns;
+    return (struct record){RECORD_CLOCK,
+                           .clock = {.millihertz = llround(timebase->ticks_per_ns * 1e12),
+                                     .origin_ticks = timebase->origin.ticks,
+                                     .origin_realtime_ns = timebase->origin.realtime_ns,
+                                     .resolution_ps = llround(step_ticks * ps_per_tick),
+                                     .probe_cost_ps = llround(probe_ticks * ps_per_tick)}};
+}
