@@ -144,10 +144,9 @@ static int export_to(struct job *job, const char *path)
     unfinished_path = job->file.part ?: "";
     signal(SIGXFSZ, SIG_IGN);
     on_stop(remove_unfinished);
-    FILE *background = background_open(job->file.stream);
-    job->output = background ?: job->file.stream;
+    job->output = background_open(job->file.stream);
     status = job->format->run(job);
-    if (background && fclose(background) != 0 && status >= 0)
+    if (fclose(job->output) != 0 && status >= 0)
         status = error_set(&job->error, errno, "cannot write %s: %s", path, strerror(errno));
     on_stop(SIG_DFL);
     if (status >= 0)

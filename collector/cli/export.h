@@ -19,6 +19,7 @@ struct job {
     struct rows rows;
     enum row_kind row_kind;
     bool titled;
+    bool has_warned; /* of damage, in the tree's notes */
     int64_t around, margin_ns;
     struct tick_range window;
     union {

@@ -16,7 +16,7 @@ static int read_trace(struct job *job, const struct input_file *input)
     struct error damage;
     if (status < 0)
         input_file_reword(input, &job->error);
-    if (!status &&
+    if (!status && !job->has_warned &&
         catalog_damage(job->query.catalogs.items[job->query.catalogs.count - 1], &damage))
         cli_say("warning: %s %s", input->name, damage.text);
     return status;
@@ -123,6 +123,7 @@ int export_sqlite(struct job *job)
                      : job_check_options(job, " cutoff ", "a call tree");
     status = status ?: find_columns(job) ?: job_load_tree(job, &profile, NULL);
     if (status >= 0) {
+        job->has_warned = true;
         database_open(&job->database, job->file.part, &job->rows, &job->error);
         database_add_profile(&job->database, &profile);
         job->query.handler = database_add_timeline;

@@ -5,6 +5,5 @@
 #include <stdio.h>
 
 /* A stream that passes everything on to `file`, in order. Leave `file` alone until the stream is
- * closed. After a failure, ferror(file) is true, writes fail, and fclose() fails and sets errno.
- * NULL if no thread can be started. */
+ * closed. After a failure, ferror(file) is true, writes fail, and fclose() fails and sets errno. */
 FILE *background_open(FILE *file);

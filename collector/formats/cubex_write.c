@@ -27,11 +27,23 @@ struct layout {
     bool integer;
 };
 
-/* The scope that the input gave is stored, so that the other is derived from it as before. */
+/* The scope that the input gave is stored, so that the other is derived from it as before. Where it
+ * gave both, an unknown exclusive value must not make the inclusive ones above it unknown too. */
+static enum profile_scope choose_scope(const struct profile *profile,
+                                       const struct profile_metric *metric)
+{
+    if (metric->given != SCOPE_COUNT)
+        return metric->given;
+    for (size_t cell = 0; metric->combine == COMBINE_SUM && cell < profile->cells.count; cell++)
+        if (isnan(metric->cells[EXCLUSIVE][cell]))
+            return INCLUSIVE;
+    return EXCLUSIVE;
+}
+
 static struct layout choose_layout(const struct profile *profile,
                                    const struct profile_metric *metric)
 {
-    const enum profile_scope scope = metric->given == INCLUSIVE ? INCLUSIVE : EXCLUSIVE;
+    const enum profile_scope scope = choose_scope(profile, metric);
     if (metric->combine != COMBINE_SUM)
         return (struct layout){scope, metric->combine == COMBINE_MIN ? "MINDOUBLE" : "MAXDOUBLE",
                                false};

@@ -54,6 +54,20 @@ Test(export, tree_formats_keep_recursion_and_round_trip)
     assert_contains(callgrind, "cfn=(3) f'2\ncalls=1 ");
 }
 
+Test(export, cubex_keeps_what_is_known_of_a_counter_and_no_more)
+{
+    script_write("t.lap",
+                 "counter cycles; 1 10 scope f | 0; 1 20 scope g | 5; 1 30 scope_end g | 9;"
+                 "1 40 scope h | 9; 1 50 scope_end h | -; 1 60 scope_end f | 30;"
+                 "2 10 scope k | 0; 2 20 scope_end k | 8");
+    const char *table = sh_ok("nanolap export -f csv t.lap");
+    assert_contains(table, "h,10,10,1,1,,\n");
+    cr_assert_str_eq(sh_ok("nanolap export -f cubex t.lap | nanolap export -f csv -"), table);
+    cr_assert_str_eq(sh_ok("nanolap export -f cubex --cutoff 1 t.lap | nanolap export -f csv -"),
+                     table);
+    assert_contains(sh("nanolap export -f callgrind t.lap").err, "cycles is not available");
+}
+
 Test(export, csv_has_counters_and_metrics_of_every_trace)
 {
     write_counted_traces();
@@ -107,6 +121,7 @@ Test(export, long_names_and_output_cross_every_buffer)
     json_t *trace = json_load_file("t.json", 0, NULL);
     cr_assert_eq(json_array_size(json_at(trace, "traceEvents")), 3 + 4 * 20000);
     json_decref(trace);
+    assert_contains(sh("nanolap export -f perfetto t.lap -o /dev/full").err, "No space left");
 }
 
 Test(export, sqlite_answers_queries)
