@@ -1,20 +1,14 @@
 #!/bin/bash
-# How fast `txns` prints made-up traces, in CPU time, from the median of three runs.
+# How fast `txns` prints made-up traces, in elapsed time.
 set -euo pipefail
-millions=10
+events=5e6
 
-cpu_seconds() {
-    local TIMEFORMAT='%U %S'
-    { time "$BUILD/nanolap" txns "$WORK/trace.lap" "$@" >/dev/null; } 2>&1 | awk '{ print $1 + $2 }'
-}
-
-for shape in plain handoffs payloads; do
-    "$BUILD/bench/generate" $shape ${millions}e6 "$WORK/trace.lap" >/dev/null
+for shape in plain handoffs payloads topdown; do
+    "$BUILD/bench/generate" $shape $events "$WORK/trace.lap" >/dev/null
     for form in "" --json --csv "--slowest 10"; do
-        for _ in 1 2 3; do cpu_seconds $form; done | sort -n |
-            awk -v what="txns${form:+ $form}, $shape" -v millions=$millions 'NR == 2 {
-                rate = millions / $1
-                printf "%s\t%.1f M events/s\tat least 10\t%s\n", what, rate,
-                    (rate >= 10 ? "ok" : "MISSED") }'
+        "$BUILD/bench/analyse" $events "$BUILD/nanolap" txns "$WORK/trace.lap" $form |
+            awk -v what="txns${form:+ $form}, $shape" '{
+                printf "%s\t%.1f M events/s\tat least 10\t%s\n", what, 1e3 / $1,
+                    ($1 <= 100 ? "ok" : "MISSED") }'
     done
 done

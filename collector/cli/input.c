@@ -89,15 +89,21 @@ static int names_check(const struct query *query)
     return query_check(query, &error) < 0 ? cli_fail("%s", error.text) : EXIT_DONE;
 }
 
-int input_read(struct query *query, char *const *paths, size_t count, bool quiet)
+int input_read_into(struct query *query, struct summary *summary, char *const *paths, size_t count,
+                    bool quiet)
 {
     for (size_t i = 0; i < count; i++) {
         /* Above 0, the handler has had enough, so the trace's end was not seen. */
-        const int status = trace_read(query, NULL, paths[i], quiet);
+        const int status = trace_read(query, summary, paths[i], quiet);
         if (status)
             return status < 0 ? EXIT_ERROR : EXIT_DONE;
     }
     return count ? names_check(query) : EXIT_DONE;
+}
+
+int input_read(struct query *query, char *const *paths, size_t count, bool quiet)
+{
+    return input_read_into(query, NULL, paths, count, quiet);
 }
 
 static int baseline_summarise(struct query *query, struct summary *summary, const char *path)

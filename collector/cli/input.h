@@ -13,6 +13,9 @@ struct query_options input_options(const struct arguments *arguments);
 /* Reads each trace into the query. Warns of damage unless `quiet` (a second pass), and shows
  * progress on a terminal. Prints any error. Returns an exit status. */
 int input_read(struct query *query, char *const *paths, size_t count, bool quiet);
+/* The same, and each timeline is also added to the summary, unless that is NULL. */
+int input_read_into(struct query *query, struct summary *summary, char *const *paths, size_t count,
+                    bool quiet);
 /* The same into a summary, for which baselines serve as well as traces. `recordings` gets the name
  * of each of the query's catalogs, for free(). */
 int input_summarise(struct query *query, struct summary *summary, char *const *paths,

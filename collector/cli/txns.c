@@ -133,7 +133,7 @@ static int list_picks(struct query *query, struct settings *settings, char *cons
     picks->summary = settings->format == LISTING_TEXT && !settings->diff ? &summary : NULL;
     query->handler = picks_offer;
     query->context = picks;
-    int status = input_read(query, path, 1, false);
+    int status = input_read_into(query, picks->summary, path, 1, false);
     picks_finish(picks);
     if (status == EXIT_DONE)
         status = picks_check(query, picks);

@@ -231,6 +231,7 @@ static int trace_take(struct baseline_runs *runs, struct query *query, const cha
                       struct error *error)
 {
     struct summary summary = {0};
+    query->handler = NULL;
     const int status = feed_read(query, &summary, path, error);
     if (!status) {
         struct baseline_run run = {.catalog = query->catalogs.items[query->catalogs.count - 1],

@@ -27,9 +27,9 @@ struct count_sums *count_sums_get(struct count_sums **list, const struct metric_
 bool count_sums_merge(struct count_sums **into, const struct count_sums *from);
 void count_sums_free(struct count_sums *list);
 
-/* Adds the inputs that are in a lane of `cells`. False when memory is short. */
+/* Adds a row of deltas, with a bit for each that is available. False when memory is short. */
 static inline bool count_sums_add(struct count_sums **list, const struct metric_set *set,
-                                  const program_cell *cells, size_t lane, uint32_t available)
+                                  const int64_t *deltas, double ns, uint32_t available)
 {
     struct count_sums *entry = *list;
     if (UNLIKELY(!entry || entry->set != set || entry->available != available))
@@ -37,9 +37,9 @@ static inline bool count_sums_add(struct count_sums **list, const struct metric_
     if (!entry)
         return false;
     entry->count++;
-    entry->ns += cells[METRIC_NS_CELL][lane];
+    entry->ns += ns;
     for (uint32_t i = 0, count = set->column_count; i < count; i++)
-        entry->sums[i] += cells[i][lane];
+        entry->sums[i] += LIKELY(deltas[i] != COUNTER_NONE) ? (double)deltas[i] : NAN;
     return true;
 }
 

@@ -53,20 +53,19 @@ int metric_sets_check(struct metric_set *const *sets, size_t count,
 int32_t metric_set_find(const struct metric_set *set, const char *name);
 int32_t metric_set_column(const struct metric_set *set, const char *name);
 
-/* Puts a row of deltas in one lane of a program's cells. Returns a bit for each available. */
-static inline uint32_t metric_set_load(const struct metric_set *set, program_cell *cells,
-                                       size_t lane, const int64_t *deltas, double ns)
+/* Puts a row of deltas in one lane of the program. */
+static inline void metric_set_load(const struct metric_set *set, size_t lane, const int64_t *deltas,
+                                   double ns)
 {
-    uint32_t available = (uint32_t)((UINT64_C(1) << set->column_count) - 1);
-    for (size_t i = 0, count = set->column_count; i < count; i++) {
-        cells[i][lane] = (double)deltas[i];
-        if (UNLIKELY(deltas[i] == COUNTER_NONE)) {
-            cells[i][lane] = NAN;
-            available &= ~(UINT32_C(1) << i);
-        }
-    }
+    program_cell *cells = set->program.cells.items;
+    for (size_t i = 0, count = set->column_count; i < count; i++)
+        cells[i][lane] = LIKELY(deltas[i] != COUNTER_NONE) ? (double)deltas[i] : NAN;
     cells[METRIC_NS_CELL][lane] = ns;
-    return available;
+}
+
+static inline size_t metric_set_count(const struct metric_set *set)
+{
+    return set ? set->metrics.count : 0;
 }
 
 /* From the first lane of the program's latest run. Anything that is not finite is null. */

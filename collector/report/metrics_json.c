@@ -3,9 +3,8 @@
 #include "base/must.h"
 #include "report/stats_json.h"
 
-enum { METRIC_DECIMALS = 6 };
-
-json_t *metrics_json(const struct summary *summary, const struct series *series)
+json_t *metrics_json(const struct summary *summary, const struct series *series,
+                     const struct percentiles *asked)
 {
     json_t *object = MUST(json_object());
     const struct bottleneck bottleneck = summary_bottleneck(summary, series);
@@ -15,8 +14,7 @@ json_t *metrics_json(const struct summary *summary, const struct series *series)
         json_t *entry = json_put(object, name, json_object());
         json_put(entry, "overall", json_number(metric->overall.value));
         json_put(entry, "series",
-                 metric->values.count ? stats_json(distribution_stats(&metric->values))
-                                      : json_null());
+                 distribution_json(metric->values.count ? &metric->values : NULL, asked));
         if (metric->overall.reason)
             json_put(entry, "reason", json_text(metric->overall.reason));
         if (metric->overall.estimated)
@@ -25,24 +23,4 @@ json_t *metrics_json(const struct summary *summary, const struct series *series)
             json_put(entry, "bottleneck", json_true());
     }
     return object;
-}
-
-void metrics_write(struct stream *out, const struct timeline *timeline, uint32_t from, uint32_t to)
-{
-    const struct metric_set *set = timeline->catalog->metrics;
-    if (!set || !set->metrics.count)
-        return;
-    timeline_run_metrics(timeline, from, to);
-    for (size_t i = 0; i < set->metrics.count; i++) {
-        const char *name = set->metrics.items[i].name;
-        const double value = metric_set_value(set, i);
-        stream_text(out, i ? "," : ",\"metrics\":{");
-        stream_json_string(out, name, strlen(name));
-        stream_char(out, ':');
-        if (from < to && isfinite(value))
-            stream_fixed(out, value, METRIC_DECIMALS);
-        else
-            stream_text(out, "null");
-    }
-    stream_char(out, '}');
 }

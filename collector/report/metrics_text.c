@@ -71,22 +71,38 @@ static void grid_print(struct grid *grid)
 }
 
 static void tree_row_add(struct table *table, const struct topdown_part *part,
-                         const struct series_metric *metric, bool marked)
+                         const struct series_metric *metric, const struct percentiles *shown,
+                         bool marked)
 {
     const enum style style = marked ? STYLE_WARN : STYLE_PLAIN;
-    const struct stats stats = distribution_stats(&metric->values);
+    double values[PERCENTILES_MAX];
+    distribution_percentiles(&metric->values, shown->percents, values, shown->count);
     table_cell(table, style, "%s%s", part->parent ? "  " : "", part->name);
     table_cell(table, style, "%s%s", metric->overall.estimated ? "~" : "",
                term_percent(metric->overall.value / 100).text);
-    table_cell(table, style, "%s", term_percent(stats.p50 / 100).text);
-    table_cell(table, style, "%s", term_percent(stats.p99 / 100).text);
+    for (size_t i = 0; i < shown->count; i++)
+        table_cell(table, style, "%s", term_percent(values[i] / 100).text);
     table_cell(table, STYLE_ACCENT, "%s",
                term_bar(MIN(MAX(metric->overall.value, 0) / 100, 1), BAR_COLUMNS).text);
     table_cell(table, style, "%s", marked ? "<- bottleneck" : "");
 }
 
-static void tree_print(const struct summary *summary, const struct series_row *row)
+static void tree_columns_add(struct table *table, const struct percentiles *shown)
 {
+    table_column(table, ALIGN_LEFT, "topdown tree");
+    table_column(table, ALIGN_RIGHT, "overall");
+    for (size_t i = 0; i < shown->count; i++)
+        table_column(table, ALIGN_RIGHT, percentile_title(shown->percents[i]).text);
+    table_column(table, ALIGN_LEFT, "");
+    table_column(table, ALIGN_LEFT, "");
+}
+
+static void tree_print(const struct summary *summary, const struct series_row *row,
+                       const struct percentiles *asked)
+{
+    static const struct percentiles usual = {{50, 99}, 2};
+    const struct percentiles *shown =
+        asked->count && asked->count < PERCENTILES_ACROSS ? asked : &usual;
     const struct bottleneck bottleneck = summary_bottleneck(summary, row->series);
     struct table table = {.indent = 2};
     bool estimated = false;
@@ -95,12 +111,9 @@ static void tree_print(const struct summary *summary, const struct series_row *r
         const struct series_metric *metric = series_metric(row->series, (uint32_t)index);
         if (isnan(metric->overall.value))
             continue;
-        if (!table.columns.count) {
-            static const char *const titles[] = {"topdown tree", "overall", "p50", "p99", "", ""};
-            for (size_t i = 0; i < COUNT_OF(titles); i++)
-                table_column(&table, i && *titles[i] ? ALIGN_RIGHT : ALIGN_LEFT, titles[i]);
-        }
-        tree_row_add(&table, part, metric, bottleneck_has(bottleneck, part));
+        if (!table.columns.count)
+            tree_columns_add(&table, shown);
+        tree_row_add(&table, part, metric, shown, bottleneck_has(bottleneck, part));
         estimated |= metric->overall.estimated;
     }
     if (!table.columns.count)
@@ -132,7 +145,8 @@ static void reasons_print(const struct summary *summary, const struct series_row
     names_free(&said);
 }
 
-void metrics_print_rows(const struct summary *summary, const struct series_rows *rows)
+void metrics_print_rows(const struct summary *summary, const struct series_rows *rows,
+                        const struct percentiles *asked)
 {
     struct grid grid = {.metric_count = MIN(summary->metrics.texts.count, METRICS_MAX)};
     if (!grid.metric_count || !rows->rows.count)
@@ -152,7 +166,7 @@ void metrics_print_rows(const struct summary *summary, const struct series_rows 
     grid_print(&grid);
     reasons_print(summary, rows);
     if (rows->rows.items[rows->rows.count - 1].series)
-        tree_print(summary, &rows->rows.items[rows->rows.count - 1]);
+        tree_print(summary, &rows->rows.items[rows->rows.count - 1], asked);
 }
 
 static void stretch_add(struct grid *grid, const struct timeline *timeline, uint32_t from,

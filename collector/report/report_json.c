@@ -13,34 +13,15 @@ static json_t *category_json(const struct report *report, uint32_t category)
     return json_text(report->options->by ? names_text(report->categories, category) : NULL);
 }
 
-static json_t *distribution_json(const struct report *report, const struct distribution *values)
-{
-    if (!values)
-        return json_null();
-    json_t *stats = stats_json(distribution_stats(values));
-    const struct percentiles *asked = &report->percentiles;
-    if (!asked->count)
-        return stats;
-    double found[PERCENTILES_MAX];
-    distribution_percentiles(values, asked->percents, found, asked->count);
-    json_t *percentiles = json_put(stats, "percentiles", json_object());
-    for (size_t i = 0; i < asked->count; i++) {
-        char key[32];
-        snprintf(key, sizeof(key), "%.15g", asked->percents[i]);
-        json_put(percentiles, key, json_number(found[i]));
-    }
-    return stats;
-}
-
 static void series_put(json_t *object, const struct report *report, const struct series *series)
 {
-    json_put(object, "ns", distribution_json(report, &series->ns));
+    json_put(object, "ns", distribution_json(&series->ns, &report->percentiles));
     json_t *counters = json_put(object, "counters", json_object());
     const struct names *names = &report->summary->counters;
     for (uint32_t i = 0; i < names->texts.count; i++)
         json_put(counters, names_text(names, i),
-                 distribution_json(report, series_counter(series, i)));
-    json_put(object, "metrics", metrics_json(report->summary, series));
+                 distribution_json(series_counter(series, i), &report->percentiles));
+    json_put(object, "metrics", metrics_json(report->summary, series, &report->percentiles));
 }
 
 static void total_put(json_t *object, const struct report *report, const struct series *total)

@@ -8,7 +8,6 @@
 #include "report/metrics_text.h"
 
 enum {
-    PERCENTILES_ACROSS = 5,
     BAR_COLUMNS = 10,
     COUNTER_TITLE_COLUMNS = 48,
     COUNTER_COLUMNS_MIN = 7,
@@ -26,17 +25,21 @@ void series_rows_add(struct series_rows *rows, const struct series *series, doub
     MUST(ARRAY_PUSH(rows->rows, row));
 }
 
+struct term_text percentile_title(double percent)
+{
+    struct term_text title = {"    max"};
+    if (percent < 100)
+        snprintf(title.text, sizeof(title.text), "p%.9g", percent);
+    return title;
+}
+
 static void times_print(const struct series_rows *rows, const double *percents, size_t count)
 {
     struct table table = {.indent = 2, .overhang = true};
     table_column(&table, ALIGN_LEFT, rows->title);
     table_column(&table, ALIGN_RIGHT, rows->counted ? "count" : "");
-    for (size_t i = 0; i < count; i++) {
-        char title[32] = "    max";
-        if (percents[i] < 100)
-            snprintf(title, sizeof(title), "p%.9g", percents[i]);
-        table_column(&table, ALIGN_RIGHT, title);
-    }
+    for (size_t i = 0; i < count; i++)
+        table_column(&table, ALIGN_RIGHT, percentile_title(percents[i]).text);
     table_column(&table, ALIGN_RIGHT, rows->rows.count > 1 ? "share" : "");
     table_column(&table, ALIGN_LEFT, "");
     ARRAY_EACH (row, rows->rows) {
@@ -97,7 +100,7 @@ void series_rows_print(const struct report *report, struct series_rows *rows)
     const struct names *counters = &report->summary->counters;
     for (uint32_t next = 0; next < counters->texts.count;)
         next = counters_print(rows, counters, next);
-    metrics_print_rows(report->summary, rows);
+    metrics_print_rows(report->summary, rows, &report->percentiles);
     ARRAY_EACH (row, rows->rows)
         free(row->label);
     free(rows->rows.items);

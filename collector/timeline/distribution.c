@@ -5,16 +5,17 @@
 
 #include "timeline/histogram.h"
 
-/* The list is long while it is all that there is, and is then only a batch. */
-enum { LISTED_FIRST = 16, LISTED_BATCH = 128, LISTED_MAX = 512 };
-/* From so many values on, a window costs at most a quarter of a byte for each. */
-enum { WINDOW_VALUES_MIN = 1 << 16, WINDOW_MISSES_MAX = 1 << 12 };
+/* The list is long while it is all that there is, and is then only a batch: a long one again once
+ * the values are many, so that each pass over the buckets does more. A route's lists fill in step,
+ * so with a power of two as their size, their ends would all compete for one part of the cache. */
+enum { LISTED_FIRST = 16, LISTED_STEP = 64, LISTED_BATCH = 96, LISTED_MAX = 448 };
+enum { VALUES_MANY = 1 << 16 };
+
+_Static_assert((int)LISTED_MAX <= (int)HISTOGRAM_BATCH_MAX, "a list is counted at once");
 
 struct buckets {
     struct histogram positive, negative;
     uint64_t zeros;
-    uint64_t window_opened; /* at this count */
-    uint64_t window_misses;
 };
 
 /* Magnitudes outside these share the end buckets. */
@@ -62,54 +63,6 @@ void distribution_add_bucket(struct distribution *distribution, double value, ui
         distribution->short_of_memory = true;
 }
 
-/* Replaces a list that has just been counted, if a window would hold nearly all of it. */
-static bool window_open(struct distribution *distribution)
-{
-    const size_t room = distribution->room;
-    size_t sum = 0, outside = 0;
-    for (size_t i = 0; i < room; i++)
-        sum += distribution->list[i];
-    const size_t first = MAX(sum / MAX(room, 1), WINDOW_BUCKETS / 2 + 1) - WINDOW_BUCKETS / 2;
-    for (size_t i = 0; i < room; i++)
-        outside += distribution->list[i] - first >= WINDOW_BUCKETS;
-    distribution->buckets->window_opened = distribution->count;
-    distribution->buckets->window_misses = 0;
-    uint16_t *counts = outside > room / 16 ? NULL : calloc(WINDOW_BUCKETS, sizeof(*counts));
-    if (counts) {
-        free(distribution->list);
-        distribution->list = counts;
-        distribution->window = (uint16_t)first;
-        distribution->room = 0;
-    }
-    return counts;
-}
-
-static void window_empty(struct distribution *distribution, size_t at)
-{
-    const uint32_t bucket = LISTED_BASE + distribution->window + (uint32_t)at;
-    if (distribution->list[at] &&
-        !histogram_add(&distribution->buckets->positive, bucket, distribution->list[at]))
-        distribution->short_of_memory = true;
-    distribution->list[at] = 0;
-}
-
-/* For a value that the window could not take. One that the values have drifted out of is closed. */
-static void window_miss(struct distribution *distribution, uint64_t offset)
-{
-    struct buckets *buckets = distribution->buckets;
-    if (offset - distribution->window < WINDOW_BUCKETS) {
-        window_empty(distribution, offset - distribution->window);
-    } else if (offset <= UINT16_MAX && ++buckets->window_misses == WINDOW_MISSES_MAX) {
-        if (distribution->count - buckets->window_opened < 8 * WINDOW_MISSES_MAX) {
-            for (size_t at = 0; at < WINDOW_BUCKETS; at++)
-                window_empty(distribution, at);
-            distribution->window = 0;
-        }
-        buckets->window_opened = distribution->count;
-        buckets->window_misses = 0;
-    }
-}
-
 /* Makes a full list longer, or else moves it into the buckets. */
 static void make_room(struct distribution *distribution)
 {
@@ -120,12 +73,9 @@ static void make_room(struct distribution *distribution)
             !histogram_add_each(&buckets->positive, LISTED_BASE, distribution->list, room))
             distribution->short_of_memory = true;
         distribution->listed = 0;
-        if (buckets && distribution->count - buckets->window_opened >= WINDOW_VALUES_MIN &&
-            window_open(distribution))
-            return;
-        room = LISTED_BATCH;
+        room = distribution->count < VALUES_MANY ? LISTED_BATCH : LISTED_MAX;
     } else {
-        room += MAX(MIN(room, LISTED_BATCH / 2), LISTED_FIRST);
+        room += MAX(MIN(room, LISTED_STEP), LISTED_FIRST);
     }
     uint16_t *list =
         room == distribution->room ? NULL : realloc(distribution->list, room * sizeof(*list));
@@ -155,9 +105,7 @@ void distribution_add_rare(struct distribution *distribution, double value)
         distribution->shift = distribution->min = distribution->max = value;
     distribution_add_exact(distribution, value);
     const uint64_t offset = listed_offset(value);
-    if (distribution->window)
-        window_miss(distribution, offset);
-    else if (offset <= UINT16_MAX && distribution->listed == distribution->room)
+    if (offset <= UINT16_MAX && distribution->listed == distribution->room)
         make_room(distribution);
     if (offset <= UINT16_MAX && distribution->listed < distribution->room)
         distribution->list[distribution->listed++] = (uint16_t)offset;
@@ -176,36 +124,25 @@ static void sort_by_byte(const uint16_t *from, uint16_t *to, size_t count, unsig
         to[starts[from[i] >> shift & 255]++] = from[i];
 }
 
-/* Merges the sorted list, or the window, into a walk over the buckets. */
+/* Merges the sorted list into a walk over the buckets. */
 struct bucket_walk {
     bucket_visitor visit;
     void *context;
     const uint16_t *next, *end;
-    uint32_t window_bucket; /* that of `next`, or 0 in a list */
 };
-
-static uint32_t next_bucket(const struct bucket_walk *walk)
-{
-    return walk->window_bucket ? walk->window_bucket : LISTED_BASE + (uint32_t)*walk->next;
-}
 
 static uint64_t take_listed(struct bucket_walk *walk, uint32_t bucket)
 {
-    uint64_t count = 0;
-    for (; walk->next < walk->end && next_bucket(walk) == bucket; walk->next++) {
-        count += walk->window_bucket ? *walk->next : 1;
-        walk->window_bucket += walk->window_bucket > 0;
-    }
-    return count;
+    const uint16_t *first = walk->next;
+    while (walk->next < walk->end && LISTED_BASE + (uint32_t)*walk->next == bucket)
+        walk->next++;
+    return (uint64_t)(walk->next - first);
 }
 
 static void visit_listed_below(struct bucket_walk *walk, uint32_t limit)
 {
-    for (uint32_t bucket; walk->next < walk->end && (bucket = next_bucket(walk)) < limit;) {
-        const uint64_t count = take_listed(walk, bucket);
-        if (count)
-            walk->visit(walk->context, bucket_value(bucket), count);
-    }
+    for (uint32_t bucket; walk->next < walk->end && (bucket = LISTED_BASE + *walk->next) < limit;)
+        walk->visit(walk->context, bucket_value(bucket), take_listed(walk, bucket));
 }
 
 static void visit_positive(void *context, uint32_t bucket, uint64_t count)
@@ -226,11 +163,7 @@ void distribution_each(const struct distribution *distribution, bucket_visitor v
     uint16_t spare[LISTED_MAX], sorted[LISTED_MAX];
     sort_by_byte(distribution->list, spare, distribution->listed, 0);
     sort_by_byte(spare, sorted, distribution->listed, 8);
-    struct bucket_walk walk = {visit, context, sorted, sorted + distribution->listed, 0};
-    if (distribution->window)
-        walk = (struct bucket_walk){visit, context, distribution->list,
-                                    distribution->list + WINDOW_BUCKETS,
-                                    LISTED_BASE + distribution->window};
+    struct bucket_walk walk = {visit, context, sorted, sorted + distribution->listed};
     const struct buckets *buckets = distribution->buckets;
     if (buckets) {
         histogram_each(&buckets->negative, false, visit_negative, &walk);

@@ -11,20 +11,17 @@
 
 /* A bucket's number is the top bits of a double. The list holds those of 2^-16 up to 2^48. */
 enum { BUCKET_SHIFT = 42, LISTED_BASE = (1023 - 16) << (52 - BUCKET_SHIFT) };
-enum { WINDOW_BUCKETS = 8 << (52 - BUCKET_SHIFT) };
 
 /* A value's bucket is first noted in a list, which is smaller than counts for a rare route, and
- * touches less memory for each value of a common one. Once there are very many values, the usual
- * ones are counted straight into a window. */
+ * touches less memory for each value of a common one. */
 struct distribution {
     uint64_t count;
     double min, max;
     double shift, sum, squares; /* sums of (value - shift), which keeps the variance precise */
-    uint16_t *list;             /* or the window's counts */
+    uint16_t *list;
     uint16_t listed, room;
-    uint16_t window;         /* 0, or the offset of its first bucket; there is then no list */
     bool short_of_memory;    /* percentiles are unknown */
-    struct buckets *buckets; /* all other values */
+    struct buckets *buckets; /* all values that are not in the list */
 };
 
 /* All but `count` are NaN for an empty distribution. */
@@ -56,17 +53,13 @@ static inline uint64_t listed_offset(double value)
 static inline void distribution_add(struct distribution *distribution, double value)
 {
     const uint64_t offset = listed_offset(value);
-    const size_t listed = distribution->listed, at = offset - distribution->window;
-    if (distribution->window &&
-        LIKELY(at < WINDOW_BUCKETS && distribution->list[at] < UINT16_MAX)) {
-        distribution->list[at]++;
-    } else if (LIKELY(offset <= UINT16_MAX && listed < distribution->room)) {
-        distribution->listed = (uint16_t)(listed + 1);
-        distribution->list[listed] = (uint16_t)offset;
-    } else {
+    const size_t listed = distribution->listed;
+    if (UNLIKELY(offset > UINT16_MAX || listed == distribution->room)) {
         distribution_add_rare(distribution, value);
         return;
     }
+    distribution->listed = (uint16_t)(listed + 1);
+    distribution->list[listed] = (uint16_t)offset;
     distribution_add_exact(distribution, value);
 }
 

@@ -5,5 +5,6 @@
 #include "timeline/query.h"
 #include "timeline/summary.h"
 
-/* query_read(), with the summary in place of the query's handler and context. */
+/* query_read(), which also adds each timeline to the summary. The query may have a handler of its
+ * own, which must leave the summary alone. An observer is not given the query's context. */
 int feed_read(struct query *query, struct summary *summary, const char *path, struct error *error);

@@ -63,22 +63,29 @@ bool histogram_add(struct histogram *histogram, uint32_t bucket, uint64_t count)
     }
 }
 
+/* Places are all found before any count is stored, since some processors hold back every load until
+ * they know where the stores before it go. */
 bool histogram_add_each(struct histogram *histogram, uint32_t base, const uint16_t *offsets,
                         size_t count)
 {
-    /* A copy, since a store to a count could change any field as far as the compiler knows. */
-    struct histogram known = *histogram;
+    uint32_t places[HISTOGRAM_BATCH_MAX]; /* a page too high; in the first if it has no page yet */
+    const uint32_t first = base - histogram->first_page * PAGE_BUCKETS, span = histogram->span;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const uint32_t bucket = base + offsets[i], page = bucket / PAGE_BUCKETS - known.first_page;
-        const size_t place = LIKELY(page < known.span) ? known.directory[page] : 0;
-        const size_t at = (place - 1) * PAGE_BUCKETS + bucket % PAGE_BUCKETS;
-        if (LIKELY(place && known.counts[at] != UINT8_MAX)) {
-            known.counts[at]++;
-            continue;
-        }
-        if (!histogram_add(histogram, bucket, 1))
+        const uint32_t at = first + offsets[i], page = at / PAGE_BUCKETS;
+        places[i] =
+            LIKELY(page < span) ? histogram->directory[page] * PAGE_BUCKETS + at % PAGE_BUCKETS : 0;
+    }
+    uint8_t *counts = histogram->counts;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const int64_t at = (int64_t)places[i] - PAGE_BUCKETS;
+        if (LIKELY(at >= 0 && counts[at] != UINT8_MAX))
+            counts[at]++;
+        else if (histogram_add(histogram, base + offsets[i], 1))
+            counts = histogram->counts;
+        else
             return false;
-        known = *histogram;
     }
     return true;
 }

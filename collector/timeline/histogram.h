@@ -15,7 +15,10 @@ struct histogram {
     struct histogram *carry;
 };
 
-/* Both are false when memory is short. The second counts bucket base + offsets[i] for each i. */
+enum { HISTOGRAM_BATCH_MAX = 512 };
+
+/* Both are false when memory is short. The second counts bucket base + offsets[i] for each i,
+ * of at most HISTOGRAM_BATCH_MAX. */
 bool histogram_add(struct histogram *histogram, uint32_t bucket, uint64_t count);
 bool histogram_add_each(struct histogram *histogram, uint32_t base, const uint16_t *offsets,
                         size_t count);

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+enum { FETCHED_SEGMENTS_MAX = 16 };
+
 static inline bool route_is(const struct route *route, const struct point *points, uint32_t count,
                             uint32_t category)
 {
@@ -51,8 +53,8 @@ static struct route *route_find(struct summary *summary, const struct point *poi
                                 uint32_t category, uint64_t key)
 {
     for (struct route *route; (route = map_pointer(&summary->by_hash, key)); key++) {
-        for (uint32_t i = 1; i < MIN(count, 16); i++)
-            __builtin_prefetch(&route->segments[i - 1], 1);
+        for (uint32_t i = 1; i < MIN(count, FETCHED_SEGMENTS_MAX); i++)
+            __builtin_prefetch(&route->segments[i - 1].ns.list, 1);
         if (LIKELY(route_is(route, points, count, category)))
             return route;
     }
@@ -101,15 +103,7 @@ NO_INLINE static int match_names(struct summary *summary, const struct catalog *
             return metric;
         summary->metric_of[i] = (uint16_t)metric;
     }
-    summary->set = set && set->metrics.count ? set : NULL;
-    if (summary->set) {
-        const size_t cells = set->program.cells.count;
-        if (!ARRAY_RESERVE(summary->program.cells, cells))
-            return -ENOMEM;
-        memcpy(summary->program.cells.items, set->program.cells.items,
-               cells * sizeof(program_cell));
-        summary->program.steps = set->program.steps;
-    }
+    summary->set = metric_set_count(set) ? set : NULL;
     summary->catalog = catalog;
     return 0;
 }
@@ -120,119 +114,139 @@ static struct series *series_at(struct route *route, uint32_t place)
     return place ? &route->segments[place - 1] : &route->total;
 }
 
-static bool add_deltas(const struct summary *summary, struct series *series, const int64_t *deltas)
+static bool add_counts(const struct summary *summary, struct series *series, const int64_t *deltas,
+                       double ns)
 {
     const uint32_t counters = (uint32_t)summary->counters.texts.count;
     const uint32_t metrics = (uint32_t)summary->metrics.texts.count;
     if (UNLIKELY(series->counter_count < counters || series->metric_count < metrics) &&
         !series_widen(series, counters, metrics))
         return false;
+    const size_t count = summary->catalog->counter_count;
+    uint32_t available = (uint32_t)((UINT64_C(1) << count) - 1);
     struct distribution *const distributions = series->counters;
-    for (size_t i = 0, count = summary->catalog->counter_count; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         if (LIKELY(deltas[i] != COUNTER_NONE))
             distribution_add(&distributions[summary->counter_of[i]], (double)deltas[i]);
-    return true;
-}
-
-/* For the series from place `first`, whose inputs are in the lanes. */
-static void add_metrics(const struct summary *summary, struct route *route, uint32_t first,
-                        uint32_t lanes)
-{
-    const struct metric_set *set = summary->set;
-    program_run(&summary->program, lanes);
-    struct series_metric *metrics[PROGRAM_LANES] = {0};
-    for (uint32_t lane = 0; lane < lanes; lane++)
-        metrics[lane] = series_at(route, first + lane)->metrics;
-    for (size_t i = 0, count = set->metrics.count; i < count; i++) {
-        const program_cell values = summary->program.cells.items[set->metrics.items[i].cell];
-        const size_t metric = summary->metric_of[i];
-#pragma GCC unroll 4
-        for (uint32_t lane = 0; lane < PROGRAM_LANES; lane++)
-            if (lane < lanes && isfinite(values[lane]))
-                distribution_add(&metrics[lane][metric].values, values[lane]);
+        else
+            available &= ~(UINT32_C(1) << i);
     }
+    return !summary->set || count_sums_add(&series->sums, summary->set, deltas, ns, available);
 }
 
-NO_INLINE static int add_counters(struct summary *summary, struct route *route,
-                                  const struct timeline *timeline)
+static int add_counters(struct summary *summary, struct route *route,
+                        const struct timeline *timeline, const int64_t *totals,
+                        const double *values)
 {
-    const struct metric_set *set = summary->set;
-    program_cell *cells = summary->program.cells.items;
-    int64_t totals[COUNTERS_MAX] = {0};
-    for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
-        totals[i] = timeline_delta(timeline, 0, timeline->count - 1, i);
+    const size_t metric_count = metric_set_count(summary->set);
     for (uint32_t i = 0, count = MAX(route->count, 1); i < count; i++) {
         struct series *series = series_at(route, i);
-        const int64_t *deltas = i && timeline->columns ? timeline_row(timeline, i) : totals;
-        const uint32_t lane = i % PROGRAM_LANES;
-        const double ns = i ? timeline_ns(timeline, i - 1, i) : timeline_total_ns(timeline);
-        if ((set && !count_sums_add(&series->sums, set, cells, lane,
-                                    metric_set_load(set, cells, lane, deltas, ns))) ||
-            !add_deltas(summary, series, deltas))
+        if (!add_counts(summary, series,
+                        i && timeline->columns ? timeline_row(timeline, i) : totals,
+                        i ? timeline_ns(timeline, i - 1, i) : timeline_total_ns(timeline)))
             return -ENOMEM;
-        if (set && (lane == PROGRAM_LANES - 1 || i == count - 1))
-            add_metrics(summary, route, i - lane, lane + 1);
+        struct series_metric *const metrics = series->metrics;
+        for (size_t k = 0; k < metric_count; k++, values++)
+            if (isfinite(*values))
+                distribution_add(&metrics[summary->metric_of[k]].values, *values);
     }
     return 0;
 }
 
-ALWAYS_INLINE int add_to(struct summary *summary, struct route *route,
-                         const struct timeline *timeline)
+NO_INLINE static int work_out_and_add(struct summary *summary, struct route *route,
+                                      const struct timeline *timeline)
+{
+    int64_t totals[COUNTERS_MAX];
+    if (!ARRAY_RESERVE(summary->values, timeline->count * metric_set_count(summary->set)))
+        return -ENOMEM;
+    timeline_work_out(timeline, totals, summary->values.items);
+    return add_counters(summary, route, timeline, totals, summary->values.items);
+}
+
+/* False when memory is short, as a route of NULL also says. */
+ALWAYS_INLINE bool add_total(struct summary *summary, struct route *route,
+                             const struct timeline *timeline)
 {
     if (!route || (UNLIKELY(summary->catalog != timeline->catalog) &&
                    match_names(summary, timeline->catalog) < 0))
-        return -ENOMEM;
+        return false;
+    distribution_add(&route->total.ns, timeline_total_ns(timeline));
+    return true;
+}
+
+ALWAYS_INLINE bool add_times(struct summary *summary, struct route *route,
+                             const struct timeline *timeline)
+{
+    if (!add_total(summary, route, timeline))
+        return false;
     const struct point *points = timeline->points;
     const double ns_per_tick = timeline->catalog->ns_per_tick;
-    distribution_add(&route->total.ns, timeline_total_ns(timeline));
     for (uint32_t i = 1, count = route->count; i < count; i++)
         distribution_add(&route->segments[i - 1].ns,
                          (double)(points[i].ticks - points[i - 1].ticks) * ns_per_tick);
-    return timeline->catalog->counter_count || summary->set ? add_counters(summary, route, timeline)
-                                                            : 0;
+    return true;
+}
+
+static bool has_counts(const struct summary *summary)
+{
+    return summary->catalog->counter_count || summary->set;
 }
 
 int summary_add(void *summary, const struct timeline *timeline, uint32_t category)
 {
-    return add_to(summary, route_guess(summary, timeline, category), timeline);
+    struct route *route = route_guess(summary, timeline, category);
+    if (!add_times(summary, route, timeline))
+        return -ENOMEM;
+    return has_counts(summary) ? work_out_and_add(summary, route, timeline) : 0;
+}
+
+int summary_add_total(void *summary, const struct timeline *timeline, uint32_t category)
+{
+    return add_total(summary, route_guess(summary, timeline, category), timeline) ? 0 : -ENOMEM;
 }
 
 /* Each stage asks for the memory that the next one needs, for the whole group. */
-int summary_add_group(struct summary *summary, const struct timeline *timelines,
-                      const uint32_t *categories, size_t count)
+static void find_routes(struct summary *summary, const struct summary_item *items, size_t count,
+                        struct route **routes)
 {
     const struct map *map = &summary->by_hash;
     uint64_t keys[SUMMARY_GROUP_MAX];
-    struct route *routes[SUMMARY_GROUP_MAX];
     for (size_t i = 0; i < count; i++) {
-        keys[i] = route_hash(timelines[i].points, timelines[i].count, categories[i]);
+        keys[i] = route_hash(items[i].timeline.points, items[i].timeline.count, items[i].category);
         if (map->count)
             __builtin_prefetch(&map->entries[map_home(map, keys[i])]);
     }
     for (size_t i = 0; i < count; i++) {
         const struct route *route = map_pointer(map, keys[i]);
         if (route) {
-            __builtin_prefetch(route);
-            __builtin_prefetch((const uint16_t *)route - 1);
+            __builtin_prefetch((const uint16_t *)route - 4); /* its names */
+            __builtin_prefetch(&route->total.ns.list);
         }
     }
     for (size_t i = 0; i < count; i++)
-        routes[i] =
-            route_find(summary, timelines[i].points, timelines[i].count, categories[i], keys[i]);
-    int status = 0;
-    for (size_t i = 0; i < count && !status; i++)
-        status = add_to(summary, routes[i], &timelines[i]);
-    return status;
+        routes[i] = route_find(summary, items[i].timeline.points, items[i].timeline.count,
+                               items[i].category, keys[i]);
+    for (size_t i = 0; i < count; i++) {
+        for (uint32_t k = 0; routes[i] && k < MIN(routes[i]->count, FETCHED_SEGMENTS_MAX); k++) {
+            const struct distribution *ns = &series_at(routes[i], k)->ns;
+            __builtin_prefetch(ns, 1);
+            if (ns->list)
+                __builtin_prefetch(ns->list + ns->listed, 1);
+        }
+    }
 }
 
-int summary_add_total(void *context, const struct timeline *timeline, uint32_t category)
+int summary_add_group(struct summary *summary, const struct summary_item *items, size_t count)
 {
-    struct summary *summary = context;
-    struct route *route = route_guess(summary, timeline, category);
-    if (!route || (UNLIKELY(summary->catalog != timeline->catalog) &&
-                   match_names(summary, timeline->catalog) < 0))
-        return -ENOMEM;
-    distribution_add(&route->total.ns, timeline_total_ns(timeline));
+    struct route *routes[SUMMARY_GROUP_MAX];
+    find_routes(summary, items, count, routes);
+    for (size_t i = 0; i < count; i++) {
+        const struct summary_item *item = &items[i];
+        if (!add_times(summary, routes[i], &item->timeline) ||
+            (has_counts(summary) &&
+             add_counters(summary, routes[i], &item->timeline, item->totals, item->values) < 0))
+            return -ENOMEM;
+    }
     return 0;
 }
 
@@ -306,7 +320,7 @@ void summary_free(struct summary *summary)
     free(summary->categories.items);
     names_free(&summary->counters);
     names_free(&summary->metrics);
-    free(summary->program.cells.items);
+    free(summary->values.items);
     map_free(&summary->by_hash);
     *summary = (struct summary){0};
 }

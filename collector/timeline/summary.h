@@ -36,7 +36,16 @@ struct summary {
     uint8_t counter_of[COUNTERS_MAX];
     uint16_t metric_of[METRICS_MAX];
     const struct metric_set *set; /* NULL if it has no metrics */
-    struct program program; /* the set's steps, with cells of its own, for any thread to run */
+    ARRAY(double) values;         /* of one timeline's metrics */
+};
+
+enum { SUMMARY_GROUP_MAX = 16 };
+
+struct summary_item {
+    struct timeline timeline;
+    uint32_t category;
+    const int64_t *totals; /* these two are from timeline_work_out() */
+    const double *values;
 };
 
 /* The route of a timeline, made if new. NULL when memory is short. */
@@ -44,10 +53,9 @@ struct route *summary_route(struct summary *summary, const struct timeline *time
                             uint32_t category);
 /* A query_handler. */
 int summary_add(void *summary, const struct timeline *timeline, uint32_t category);
-/* The same for several at once, which is quicker where the routes are too many for the cache. */
-enum { SUMMARY_GROUP_MAX = 16 };
-int summary_add_group(struct summary *summary, const struct timeline *timelines,
-                      const uint32_t *categories, size_t count);
+/* The same for several at once, which is quicker where the routes are too many for the cache. It
+ * runs no metrics, so another thread may. */
+int summary_add_group(struct summary *summary, const struct summary_item *items, size_t count);
 /* Like summary_add(), but only the total's time and the counters' names are kept. */
 int summary_add_total(void *summary, const struct timeline *timeline, uint32_t category);
 /* Orders the routes and works out the totals. More may be added, and this called again. */

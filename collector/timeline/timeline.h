@@ -57,6 +57,10 @@ int64_t timeline_delta(const struct timeline *timeline, uint32_t from, uint32_t 
 /* Runs catalog->metrics, which must be set, on that stretch; metric_set_value() then has them. */
 void timeline_run_metrics(const struct timeline *timeline, uint32_t from, uint32_t to);
 
+/* Gives each counter's total, and `count` rows of the catalog's metrics: the total's, and then each
+ * segment's. A value that is not finite is null. */
+void timeline_work_out(const struct timeline *timeline, int64_t *totals, double *values);
+
 /* A copy that outlives the call, in one allocation for free(). It still points to the catalog.
  * NULL when memory is short. */
 struct timeline *timeline_copy(const struct timeline *timeline);

@@ -104,6 +104,23 @@ Test(metrics, overall_sums_the_transactions_that_have_every_input)
     cr_assert(json_is_null(json_at(txn, "points.0.metrics.ipc")));
 }
 
+Test(metrics, series_have_the_percentiles_asked_for)
+{
+    script_write("t.lap", two_speeds);
+    cr_assert_eq(number_at(total_of("t.lap --percentiles 25"), "metrics.ipc.series.percentiles.25"),
+                 1.5);
+    write_counts("t.lap", "skx", "cycles 1000 r19c 800 r10e 1800 r2c2 1600 r10d 50");
+    assert_contains(sh_ok("nanolap report t.lap --percentiles 25 | grep 'topdown tree'"), "p25");
+}
+
+Test(metrics, csv_has_those_of_the_segment_that_ends_at_each_point)
+{
+    script_write("t.lap", two_speeds);
+    cr_assert_str_eq(sh_ok("nanolap txns t.lap --csv --metric 'half=ns/2' | cut -d, -f5,16-"),
+                     "probe,ipc,branch_mpki,half\na,,,\nb,1,10,5\na,,,\nb,3,4.444444,15\n"
+                     "a,,,\nb,,0,5\n");
+}
+
 Test(metrics, traces_with_other_spellings_and_cpus_are_summed_together)
 {
     write_counts("a.lap", "skx", "r3c 100 rc0 100 r19c 40");

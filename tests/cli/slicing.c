@@ -171,3 +171,26 @@ Test(slicing, folded_nested_loops_make_one_route_with_the_same_totals)
     cr_assert_eq(json_array_size(json_at(folded, "routes.0.probes")), 5);
     cr_assert(json_equal(json_at(folded, "total"), json_at(ends, "total")));
 }
+
+Test(slicing, begin_and_end_make_transactions_in_place_of_the_recorded_ones)
+{
+    script_write("t.lap", orders);
+    json_t *report = sh_json("nanolap report t.lap --json --begin decoded --end command");
+    cr_assert_eq(number_at(report, "transactions"), 2);
+    cr_assert_eq(number_at(report, "total.ns.max"), 10);
+    cr_assert_eq(json_array_size(json_at(report, "routes.0.probes")), 2);
+    json_t *txn = sh_json("nanolap txns t.lap --json --begin command --end out --where 'id == 1'");
+    cr_assert_eq(number_at(txn, "total_ns"), 130);
+    cr_assert_eq(number_at(txn, "counters.cycles"), 130);
+}
+
+Test(slicing, hand_offs_cross_processes_only_when_they_are_joined)
+{
+    script_write("t.lap",
+                 "7/1 10 begin in; 7/1 20 suspend sent 5; 8/2 50 resume got 5; 8/2 90 end out");
+    json_t *apart = sh_json("nanolap report t.lap --json");
+    cr_assert(number_at(apart, "transactions") == 0 && number_at(apart, "incomplete") == 2);
+    json_t *joined = sh_json("nanolap report t.lap --json --join-processes");
+    cr_assert(number_at(joined, "total.ns.max") == 80 && number_at(joined, "incomplete") == 0);
+    cr_assert_eq(number_at(sh_json("nanolap txns t.lap --json --join-processes"), "pid"), 7);
+}

@@ -3,8 +3,7 @@
 #include "base/must.h"
 #include "report/term.h"
 
-/* `text` as the listing's format needs it. */
-static struct snippet snippet_make(struct listing *listing, const char *text)
+struct snippet listing_snippet(struct listing *listing, const char *text)
 {
     struct snippet snippet;
     struct stream *scratch = &listing->row_start;
@@ -25,7 +24,7 @@ static void names_learn(struct listing *listing, const struct names *names)
 {
     while (listing->names.count < names->texts.count)
         MUST(ARRAY_PUSH(listing->names,
-                        snippet_make(listing, names_text(names, listing->names.count))));
+                        listing_snippet(listing, names_text(names, listing->names.count))));
 }
 
 struct listing *listing_open(enum listing_format format, const struct names *categories)
@@ -42,12 +41,12 @@ void listing_start(struct listing *listing, const struct catalog *catalog)
     if (listing->started)
         return;
     listing->started = true;
-    for (uint32_t i = 0; i < catalog->counter_count; i++)
-        listing->counters[i] = snippet_make(listing, catalog->counters[i]);
     if (listing->format == LISTING_TEXT)
         listing_text_start(listing);
     else if (listing->format == LISTING_CSV)
         listing_csv_start(listing, catalog);
+    else
+        listing_counts_start(listing, catalog);
 }
 
 int listing_add(void *context, const struct timeline *timeline, uint32_t category)
@@ -55,6 +54,8 @@ int listing_add(void *context, const struct timeline *timeline, uint32_t categor
     struct listing *listing = context;
     listing_start(listing, timeline->catalog);
     names_learn(listing, timeline->catalog->names);
+    if (listing->leads.count)
+        listing_counts_prepare(listing, timeline);
     if (listing->format == LISTING_JSON)
         listing_json_add(listing, timeline, category);
     else if (listing->format == LISTING_CSV)
@@ -69,8 +70,8 @@ void listing_close(struct listing *listing)
     stream_flush(&listing->out);
     ARRAY_EACH (name, listing->names)
         free(name->text);
-    for (size_t i = 0; i < COUNTERS_MAX; i++)
-        free(listing->counters[i].text);
+    phrases_free(&listing->leads);
+    free(listing->values.items);
     free(listing->names.items);
     free(listing->durations);
     free(listing);

@@ -18,7 +18,10 @@ struct listing {
     const struct names *categories; /* NULL without --by */
     bool started;
     ARRAY(struct snippet) names; /* of points, by number */
-    struct snippet counters[COUNTERS_MAX];
+    size_t counter_count, metric_count;
+    phrases leads; /* what comes before each counter's value, and then each metric's */
+    int64_t totals[COUNTERS_MAX];
+    ARRAY(double) values;    /* a row of metrics for the total, and one for each segment */
     struct label *durations; /* by their three leading digits and their power of ten */
     struct stream out;
     struct stream row_start; /* what each of a transaction's CSV rows begins with */
@@ -38,6 +41,17 @@ void listing_text_add(struct listing *listing, const struct timeline *timeline, 
 void listing_json_add(struct listing *listing, const struct timeline *timeline, uint32_t category);
 void listing_csv_start(struct listing *listing, const struct catalog *catalog);
 void listing_csv_add(struct listing *listing, const struct timeline *timeline, uint32_t category);
+/* `text` as the listing's format needs it. */
+struct snippet listing_snippet(struct listing *listing, const char *text);
+
+/* For CSV, this writes the columns' titles. */
+void listing_counts_start(struct listing *listing, const struct catalog *catalog);
+/* Comes before the next two, for each timeline. */
+void listing_counts_prepare(struct listing *listing, const struct timeline *timeline);
+/* The counters and metrics of the segment that ends at a point, and of the whole. For JSON, the
+ * caller opens the counters' object, and closes the last one. */
+void listing_counts_write(struct listing *listing, const struct timeline *timeline, uint32_t point);
+void listing_counts_write_total(struct listing *listing);
 
 enum { LISTING_DECIMALS = 3 /* of nanoseconds */ };
 

@@ -7,10 +7,7 @@ void listing_csv_start(struct listing *listing, const struct catalog *catalog)
     stream_text(out, "id,pid,start_ns,total_ns,probe,tid,at_ns,segment_ns,data0,data1,key,tag");
     if (listing->categories)
         stream_text(out, ",category");
-    for (uint32_t i = 0; i < catalog->counter_count; i++) {
-        stream_char(out, ',');
-        snippet_write(out, listing->counters[i]);
-    }
+    listing_counts_start(listing, catalog);
     stream_char(out, '\n');
 }
 
@@ -59,10 +56,8 @@ void listing_csv_add(struct listing *listing, const struct timeline *timeline, u
             stream_char(out, ',');
             stream_csv_cell(out, name, strlen(name));
         }
-        for (uint32_t k = 0; k < timeline->catalog->counter_count; k++) {
-            const int64_t delta = timeline_row(timeline, i)[k];
-            cell_write(out, delta != COUNTER_NONE, delta);
-        }
+        if (listing->leads.count)
+            listing_counts_write(listing, timeline, i);
         stream_char(out, '\n');
     }
 }

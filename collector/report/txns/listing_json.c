@@ -1,18 +1,4 @@
-#include "report/metrics_json.h"
 #include "report/txns/listing.h"
-
-static void count_write(struct listing *listing, uint32_t counter, int64_t delta)
-{
-    struct stream *out = &listing->out;
-    if (counter)
-        stream_char(out, ',');
-    snippet_write(out, listing->counters[counter]);
-    stream_char(out, ':');
-    if (delta == COUNTER_NONE)
-        stream_text(out, "null");
-    else
-        stream_integer(out, delta);
-}
 
 /* From "data" to the brace that opens the counters. */
 static void payload_write(struct stream *out, const struct point *point)
@@ -49,10 +35,9 @@ static void point_write(struct listing *listing, const struct timeline *timeline
     stream_text(out, ",\"at_ns\":");
     stream_fixed(out, timeline_ns(timeline, 0, index), LISTING_DECIMALS);
     payload_write(out, point);
-    for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
-        count_write(listing, i, timeline_row(timeline, index)[i]);
+    if (listing->leads.count)
+        listing_counts_write(listing, timeline, index);
     stream_char(out, '}');
-    metrics_write(out, timeline, index ? index - 1 : 0, index);
 }
 
 void listing_json_add(struct listing *listing, const struct timeline *timeline, uint32_t category)
@@ -71,13 +56,11 @@ void listing_json_add(struct listing *listing, const struct timeline *timeline, 
         stream_text(out, ",\"category\":");
         stream_json_string(out, name, strlen(name));
     }
-    if (timeline->catalog->counter_count) {
+    if (listing->leads.count) {
         stream_text(out, ",\"counters\":{");
-        for (uint32_t i = 0; i < timeline->catalog->counter_count; i++)
-            count_write(listing, i, timeline_delta(timeline, 0, timeline->count - 1, i));
+        listing_counts_write_total(listing);
         stream_char(out, '}');
     }
-    metrics_write(out, timeline, 0, timeline->count - 1);
     stream_text(out, ",\"points\":[{\"probe\":");
     for (uint32_t i = 0; i < timeline->count; i++) {
         if (i)

@@ -60,7 +60,7 @@ int picks_offer(void *context, const struct timeline *timeline, uint32_t categor
         if (picks->list.count == 2 * picks->slowest)
             picks_finish(picks);
     }
-    return picks->summary ? summary_add(picks->summary, timeline, category) : 0;
+    return 0;
 }
 
 void picks_free(struct picks *picks)

@@ -13,7 +13,7 @@ struct pick {
 /* Set `slowest` or add ids, and leave the rest zero. */
 struct picks {
     size_t slowest;
-    struct summary *summary; /* if set, it is given every timeline */
+    struct summary *summary; /* if set, of every timeline: the caller fills it */
     ARRAY(struct pick) list; /* ids in the order asked for, or slowest first */
     struct map by_id;        /* 1 + its place */
     bool has_floor;
