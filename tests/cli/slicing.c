@@ -179,7 +179,8 @@ Test(slicing, begin_and_end_make_transactions_in_place_of_the_recorded_ones)
     cr_assert_eq(number_at(report, "transactions"), 2);
     cr_assert_eq(number_at(report, "total.ns.max"), 10);
     cr_assert_eq(json_array_size(json_at(report, "routes.0.probes")), 2);
-    json_t *txn = sh_json("nanolap txns t.lap --json --begin command --end out --where 'id == 1'");
+    json_t *txn =
+        sh_json("nanolap txns t.lap --json --begin command --end out --where 'waited > 0'");
     cr_assert_eq(number_at(txn, "total_ns"), 130);
     cr_assert_eq(number_at(txn, "counters.cycles"), 130);
 }
