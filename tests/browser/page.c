@@ -140,6 +140,8 @@ Test(page, fits_a_narrow_window_in_either_theme)
     open_sample("--by 'tag(kind)'");
     browser_resize(360);
     assert_page("document.documentElement.scrollWidth <= innerWidth");
+    assert_page("$$('canvas').every(canvas => canvas.width > 200 &&"
+                "    canvas.toDataURL() != canvas.cloneNode().toDataURL())");
     browser_prefer_dark();
     assert_page("getComputedStyle(document.body).colorScheme == 'dark'");
     browser_click("#theme");

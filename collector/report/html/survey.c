@@ -79,7 +79,10 @@ struct tree_job {
 static void *tree_read(void *context)
 {
     struct tree_job *job = context;
-    const struct trace_profile_options options = {.os = true, .estimate = true};
+    struct trace_profile_options options = {.estimate = true};
+    /* The OS columns treble the work. */
+    ARRAY_EACH (catalog, job->first->catalogs)
+        options.os |= (*catalog)->has_os_events;
     if (query_has_regions(job->first))
         job->status = profile_load_with(job->profile, job->paths, job->first->catalogs.count,
                                         &options, &job->error);

@@ -1,11 +1,19 @@
 // What the hot regions and segments spend their time on, and what to try.
 
+// A segment has the colour that it has everywhere.
+function hotspotColour(name, kind) {
+  const own = segmentColours.get(typeset(name));
+  return kind === "segment" && own !== undefined ? palette(own) : "var(--neutral)";
+}
+
 // Each cause comes once, with its remedies and every place where it was found.
 function adviceItem(findings) {
   const [{title, remedies}] = findings;
   const place = ({share, hotspot, kind, evidence}) => el(".finding",
     el("span.share", wholePercent(share)),
-    el(".controls", el("strong", typeset(hotspot)), el("span.badge", kind)),
+    el(".controls",
+       el("strong", kind === "segment" && swatch(hotspotColour(hotspot, kind)), typeset(hotspot)),
+       el("span.badge", kind)),
     note(prose(evidence)));
   return el(".advice",
     el(".stack", el("h4", title[0].toUpperCase() + title.slice(1)), findings.map(place)),
@@ -19,7 +27,7 @@ function hotspotsTable(hotspots) {
     textColumn("hotspot", row => row.name, row => el("span.name", {title: row.name}, typeset(row.name))),
     textColumn("kind", row => row.kind),
     {title: "share", value: row => row.share, format: percent},
-    barColumn(row => shareBar(row.share, "var(--neutral)")),
+    barColumn(row => shareBar(row.share, hotspotColour(row.name, row.kind))),
     ...costs.map(name => ({title: `CPI: ${name}`, value: row => row.lcpi[name], format: quantity})),
     costs.length > 0 && textColumn("rating", row => row.rating ?? UNKNOWN),
   ].filter(Boolean), hotspots);

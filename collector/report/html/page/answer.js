@@ -44,9 +44,10 @@ function transactionLink(id) {
 
 function finding(segment) {
   const examples = segment.examples.map((id, i) => [i ? ", " : " For example ", transactionLink(id)]);
+  const cause = segment.cause === "unknown" ? "cause unknown" : words(segment.cause);
   return el(".finding",
     el("span.share", wholePercent(segment.share)),
-    el(".controls", el("strong", segmentLabel(segment)), el("span.badge", words(segment.cause))),
+    el(".controls", el("strong", segmentLabel(segment)), el("span.badge", cause)),
     note(typeset([segment.evidence, segment.meanwhile].filter(Boolean).join(" ")), examples));
 }
 
@@ -64,7 +65,7 @@ function findingsCard({why}) {
 function leftOutLine({count: total, outcome, phrase, probe}) {
   return [el(outcome === "incomplete" ? "span.bad" : "span",
              `${count(total)} ${outcome === "incomplete" ? "incomplete: " : ""}`),
-          phrase, probe != null && [", at ", el("code", probe)]];
+          phrase, probe != null && [", at ", el("code", probe)], "."];
 }
 
 function coverageCard({report, why, left_out}) {

@@ -14,7 +14,7 @@ function countersCard(rows, totals) {
   const counters = Object.keys(totals[0].counters);
   if (!counters.length) {
     return card("Counters", null, empty(
-      "No counters were recorded. nanolap events lists those that this machine has.",
+      prose("No counters were recorded. 'nanolap events' lists those that this machine has."),
       "nanolap record -c cycles,instructions,page-faults -- ./app"));
   }
   const metrics = Object.keys(totals[0].metrics).filter(name => !isTopdownPart(name));

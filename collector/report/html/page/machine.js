@@ -47,7 +47,7 @@ function probesCard({probes, probe_count}) {
     shortened("function", probe => probe.function),
     shortened("module", probe => probe.module),
   ], probes), probe_count > probes.length &&
-    note(`${count(probes.length)} of ${count(probe_count)} are shown. nanolap probes lists all.`));
+    note(prose(`${count(probes.length)} of ${count(probe_count)} are shown. 'nanolap probes' lists all.`)));
 }
 
 function machineSection({report, traces: details, trace_count}) {

@@ -16,8 +16,9 @@ function stepBar(step, scale_ns) {
 }
 
 function timeRuler(scale_ns) {
-  const ticks = linearTicks(0, scale_ns, innerWidth < 600 ? 3 : 8);
-  return el(".ruler", ticks.filter(ns => ns <= scale_ns * 0.96).map(ns =>
+  // The last label needs room to its right.
+  const [wanted, last] = innerWidth < 600 ? [4, 0.8] : [8, 0.94];
+  return el(".ruler", linearTicks(0, scale_ns, wanted).filter(ns => ns <= scale_ns * last).map(ns =>
     el("span", {style: {left: part(ns, scale_ns)}}, roundDuration(ns))));
 }
 
@@ -62,7 +63,7 @@ function stepColumns(txn) {
   };
   return [
     textColumn("segment", segmentName, stepLabel),
-    {title: "when", kind: "text.wide", value: step => step.at_ns,
+    {title: "when", kind: "text.wide.timeline", value: step => step.at_ns,
      cell: step => el(".track", stepBar(step, txn.total_ns))},
     figure("time", "ns", duration),
     figure("route’s p50", "median_ns", duration),
@@ -92,7 +93,7 @@ function waterfall(txn) {
     laneKey([txn]),
     table("Waterfall", stepColumns(txn), txn.steps),
     txn.steps.some(step => step.merged) &&
-      note("Its shorter segments are merged here. nanolap txns shows them all."),
+      note(prose("Its shorter segments are merged here. 'nanolap txns' shows them all.")),
     !watched && note("Preemptions and faults were not recorded for this transaction."));
 }
 
