@@ -46,6 +46,9 @@ bool probe_matches(const struct probe *probe, const char *pattern)
     const char *colon = strrchr(pattern, ':');
     if (colon && colon[1] != ']')
         return place_matches(probe, pattern, colon);
+    /* Most probes differ before any wildcard, and this is far quicker to see. */
+    if (strncmp(pattern, probe->name, strcspn(pattern, "*?[\\.")) != 0)
+        return false;
     if (fnmatch(pattern, probe->name, 0) == 0)
         return true;
     if (!strchr(pattern, '.'))

@@ -12,6 +12,8 @@ enum {
     ROUGH_NS = 20000,
     CALIBRATION_NS = 5000000,
     MOMENT_TRIES = 5,
+    STEP_SAMPLES = 1024,
+    STEP_STRIDE_MAX = 512,
     COST_HITS = 256,
     COST_ROUNDS = 15,
     JUMP_FLOOR_NS = 20000,
@@ -110,32 +112,43 @@ static int64_t tick(enum clock_source source)
     return source == CLOCK_SOURCE_CPU ? clock_cpu() : clock_read(source);
 }
 
-/* The step in which the clock moves. Some count at a nominal rate, but move in larger steps: 1 GHz
- * in steps of 40, say. A step that is shorter than one reading shows only as a common divisor. */
-static int64_t measure_step(enum clock_source source)
-{
-    int64_t divisor = 0, least = INT64_MAX, before = tick(source);
-    bool repeats = false;
-    for (int moves = 0; moves < COST_HITS;) {
-        const int64_t now = tick(source);
-        int64_t step = now - before;
-        repeats |= !step;
-        before = now;
-        if (step <= 0)
-            continue;
-        moves += repeats ? 8 : 1;
-        least = MIN(least, step);
-        for (int64_t rest; divisor; step = divisor, divisor = rest)
-            rest = step % divisor;
-        divisor = step;
-    }
-    return repeats ? least : divisor;
-}
-
 static int compare_ticks(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) -
            (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* The typical distance between the values that a span of time can be read as, or 0 if all were the
+ * same. The longest spans are left out, since interruptions make them sparse. */
+static int64_t typical_gap(int64_t *spans, size_t count)
+{
+    qsort(spans, count, sizeof(*spans), compare_ticks);
+    count -= count / 4;
+    const int64_t range = spans[count - 1] - spans[0];
+    for (size_t i = 0; i + 1 < count; i++)
+        spans[i] = spans[i + 1] - spans[i];
+    qsort(spans, --count, sizeof(*spans), compare_ticks);
+    size_t at = 0;
+    for (int64_t covered = spans[0]; 2 * covered < range;)
+        covered += spans[++at];
+    return spans[at];
+}
+
+/* Some clocks count at one rate but move in larger steps: AMD's TSC moves every 10 ns. So this
+ * times delays of many lengths, and sees which readings never occur. */
+static int64_t measure_step(enum clock_source source)
+{
+    int64_t spans[STEP_SAMPLES], step = 0;
+    for (size_t stride = 1; !step && stride <= STEP_STRIDE_MAX; stride *= 8) {
+        for (size_t i = 0; i < STEP_SAMPLES; i++) {
+            const int64_t start = tick(source);
+            for (size_t turns = i * stride / 4; turns; turns--)
+                __asm__ volatile("");
+            spans[i] = tick(source) - start;
+        }
+        step = typical_gap(spans, STEP_SAMPLES);
+    }
+    return step;
 }
 
 /* Runs the header's own stub on a ring of this thread's. Other ways to read the clock are timed in
