@@ -12,6 +12,7 @@ const struct option_spec recording_options[] = {
     {"probes", 0, "FILE", "record exactly the probes that are on in a saved baseline"},
     {"duration", 'd', "DURATION", "stop recording after this long, such as 500ms or 10s"},
     {"meta", 0, "KEY=VALUE", "label the trace, for --by meta.KEY"},
+    {"no-os-events", 0, NULL, "leave out the threads' switches and page faults"},
     {"fence", 0, NULL, "serialise each clock read: exact order, at about twice the cost"},
     {"clock", 0, "cpu|kernel", "read this clock (default: the CPU's, if the kernel trusts it)"},
     {"buffer", 0, "SIZE", "memory for the rings (default 64M)"},
@@ -117,5 +118,8 @@ int recording_read_options(struct recording *recording, const struct arguments *
         read_clock(options, arguments, error) == 0 && read_meta(recording, arguments, error) == 0 &&
         read_selection(recording, arguments, error) == 0;
     options->cpu = (int)cpu;
+    options->os_scope = option_given(arguments, "no-os-events") ? OS_SCOPE_NONE
+                        : recording->argv                       ? OS_SCOPE_CHILDREN
+                                                                : OS_SCOPE_THREADS;
     return sound ? 0 : -EINVAL;
 }

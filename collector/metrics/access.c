@@ -36,6 +36,25 @@ static long read_setting(const char *path, long otherwise)
     return value;
 }
 
+static long paranoia(void)
+{
+    return read_setting("/proc/sys/kernel/perf_event_paranoid", -1);
+}
+
+const char *access_obstacle(int cause, char *text, size_t size)
+{
+    if (cause == EACCES && paranoia() > 2)
+        snprintf(text, size, "kernel.perf_event_paranoid is %ld, and must be 2 or less",
+                 paranoia());
+    else if (cause == EACCES)
+        snprintf(text, size, "this user may not watch the process");
+    else if (cause == EPERM || cause == ENOSYS)
+        snprintf(text, size, "perf_event_open is blocked, as by a container's seccomp profile");
+    else
+        snprintf(text, size, "perf_event_open failed: %s", strerror(cause));
+    return text;
+}
+
 /* Without sysfs, there may be one. */
 static bool pmu_is_missing(void)
 {
@@ -49,7 +68,7 @@ static bool pmu_is_missing(void)
 static int explain(const struct planned_counter *counter, int cause, bool in_group,
                    struct error *error)
 {
-    const long paranoid = read_setting("/proc/sys/kernel/perf_event_paranoid", -1);
+    const long paranoid = paranoia();
     const long allowed = counter->code.exclude_kernel ? 2 : 1;
     const char *name = counter->name;
     if (counter->code.source == SOURCE_HARDWARE && pmu_is_missing())

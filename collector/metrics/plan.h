@@ -33,6 +33,9 @@ int plan_make(const struct cpu *cpu, const char *list, struct counter_plan *plan
  * PMU, perf_event_paranoid, seccomp) and the remedy. */
 int plan_try(const struct counter_plan *plan, struct error *error);
 
+/* Why perf_event_open gave this errno for a software event of user code, in a few words. */
+const char *access_obstacle(int cause, char *text, size_t size);
+
 struct perf_event_attr;
 /* Fills in all of `attr` for counting, with access from user space where that must be asked for.
  * The caller sets `pinned` and `disabled`. */

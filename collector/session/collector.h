@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "base/map.h"
+#include "session/os_watch.h"
 #include "session/session.h"
 #include "session/timebase.h"
 #include "trace/block.h"
@@ -51,6 +52,7 @@ struct stream {
     uint64_t due_events, due_handoffs;   /* as the pass began */
     uint32_t hole_count;
     struct hole holes[HOLES_MAX];
+    struct os_stream os;
     struct vigil vigil;
     char name[16];
 };
@@ -87,6 +89,7 @@ struct collector {
     ARRAY(struct stream *) streams;
     struct map by_pid, by_tid, namespaces_seen;
     uint64_t unowned_events, unowned_handoffs;
+    struct os_watch *os; /* or NULL */
 
     uint32_t state_changes;
     uint8_t states[UINT16_MAX + 1]; /* enum id_state, as last written */

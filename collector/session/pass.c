@@ -28,6 +28,7 @@ int collector_open(struct collector *collector)
 
 void collector_close(struct collector *collector)
 {
+    os_watch_close(collector);
     ARRAY_EACH (stream, collector->streams)
         free(*stream);
     ARRAY_EACH (process, collector->processes)
@@ -105,12 +106,14 @@ void collector_pass(struct collector *collector, bool is_last)
     roster_review(collector, is_last);
     count_losses(collector);
     roster_admit(collector);
+    os_watch_collect(collector);
     collector->waiting_words = 0;
     definitions_write_states(collector);
     ARRAY_EACH (process, collector->processes)
         definitions_write_toggles(collector, *process);
     ARRAY_EACH (stream, collector->streams)
         drain_stream(collector, *stream, is_last);
+    os_watch_write(collector, is_last);
     roster_dismiss(collector);
     end_pass(collector, has_jumped);
 }

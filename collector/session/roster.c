@@ -118,6 +118,7 @@ static struct stream *stream_get(struct collector *collector, uint32_t cell)
                               .vigil = {collector->now_ns, 0}};
     process->stream_count++;
     stream_locate(collector, stream);
+    os_watch_admit(collector, stream);
     struct stream *before = map_pointer(&collector->by_tid, tid_key(stream));
     if (before)
         before->is_gone = true;

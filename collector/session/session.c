@@ -65,6 +65,7 @@ static void wait_for_work(struct session *session)
     while (!session->is_stopping && session->flushes_asked == session->flushes_done) {
         pthread_mutex_unlock(&session->lock);
         roster_admit(&session->collector);
+        os_watch_collect(&session->collector);
         pthread_mutex_lock(&session->lock);
         if (pass_is_due(session))
             return;
@@ -144,6 +145,7 @@ static int start_thread(struct session *session, const struct session_options *o
     collector->writer =
         (struct trace_writer){.output = options->output, .context = options->context};
     facts_write(&collector->writer, options, collector->timebase.source);
+    os_watch_open(collector, options->os_scope);
     int status = collector_open(collector);
     if (status == 0)
         status = system_start_thread(&session->thread, options->cpu, collect, session);

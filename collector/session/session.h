@@ -9,6 +9,13 @@
 
 enum clock_choice { CLOCK_CHOICE_AUTO, CLOCK_CHOICE_CPU, CLOCK_CHOICE_KERNEL };
 
+/* Whose switches and page faults are recorded. */
+enum os_scope {
+    OS_SCOPE_THREADS,  /* each thread, from soon after its first probe */
+    OS_SCOPE_CHILDREN, /* all that the caller's thread goes on to exec, from the start */
+    OS_SCOPE_NONE,
+};
+
 struct session_fact {
     const char *key, *value; /* for an INFO record */
 };
@@ -22,6 +29,7 @@ struct session_options {
     int cpu;              /* for the collector thread, or CPU_ANY */
     enum clock_choice clock;
     bool fence;
+    enum os_scope os_scope;
 
     enum selection selection;
     const char *patterns; /* each ends with a NUL */
