@@ -184,6 +184,9 @@ int export_perfetto(struct job *job)
     status = read_trace(job, job->inputs)
                  ?: check_query(job)
                  ?: perfetto_finish(&job->perfetto, job->inputs->path, &job->error);
+    if (!status && job->perfetto.unmatched)
+        cli_say("note: unmatched regions are left out: %s. 'nanolap tree' says why.",
+                units_count(job->perfetto.unmatched).text);
     perfetto_free(&job->perfetto);
     return MIN(status, 0);
 }

@@ -32,6 +32,7 @@ struct perfetto {
     bool has_txn_scopes;
     struct map shared; /* what has been written that another transaction may have, by its start */
     uint64_t flows;
+    uint64_t unmatched; /* regions that were left out */
 };
 
 /* Makes itself the query's handler and observer. */

@@ -172,6 +172,7 @@ static int put_regions(struct pass *pass, const char *path, struct error *error)
     struct profile profile = {0};
     const struct trace_profile_options options = {.observer = put_region, .context = pass};
     const int status = profile_from_trace_with(&profile, path, &options, error);
+    pass->out->unmatched = profile.unmatched;
     profile_free(&profile);
     return status;
 }

@@ -124,6 +124,14 @@ Test(perfetto, a_route_goes_under_its_transaction)
                   "in -> slow.end@1:50400;in@1:50400;");
 }
 
+Test(perfetto, says_what_it_leaves_out)
+{
+    script_write("t.lap", "1 10 scope open; 1 20 begin in");
+    const char *notes = sh("nanolap export -f perfetto t.lap").err;
+    assert_contains(notes, "incomplete transactions are left out: 1.");
+    assert_contains(notes, "unmatched regions are left out: 1.");
+}
+
 Test(perfetto, an_arrival_before_the_recording_starts_at_zero)
 {
     script_write("t.lap", "1 100 begin_at in -400; 1 130 end out");
