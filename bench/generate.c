@@ -116,17 +116,34 @@ static void plain(struct generator *generator)
     fire(generator, 0, SENT, 0, 0);
 }
 
-static void handoffs(struct generator *generator)
+static uint64_t key_of(uint64_t transaction)
 {
-    const uint64_t key = 0x7f3a40000000 + generator->transactions % SLOTS * 192;
+    return 0x7f3a40000000 + transaction % SLOTS * 192;
+}
+
+/* The second thread is `behind` transactions behind the first. */
+static void hand_off(struct generator *generator, uint64_t behind)
+{
     const uint64_t type = random_below(&generator->random, 8);
     fire(generator, 0, RECEIVED, 0, 0);
     fire(generator, 0, DECODED, type, 0);
     fire_steps(generator, 0, 1);
-    fire(generator, 0, QUEUED, key, 0);
-    fire(generator, 1, DEQUEUED, key, 0);
+    fire(generator, 0, QUEUED, key_of(generator->transactions), 0);
+    if (generator->transactions < behind)
+        return;
+    fire(generator, 1, DEQUEUED, key_of(generator->transactions - behind), 0);
     fire_steps(generator, 1, type ? 2 : 6);
     fire(generator, 1, SENT, 0, 0);
+}
+
+static void handoffs(struct generator *generator)
+{
+    hand_off(generator, 0);
+}
+
+static void backlog(struct generator *generator)
+{
+    hand_off(generator, 100);
 }
 
 static void threads(struct generator *generator)
@@ -208,6 +225,8 @@ static const struct shape {
 } shapes[] = {
     {"plain", plain, 1, 0, 0},
     {"handoffs", handoffs, 2, 0, 0},
+    {"backlog", backlog, 2, 0, 0},
+    {"scoped", plain, 1, 0, 0},
     {"threads", threads, 1000, 0, 0},
     {"routes", routes, 1, 0, 0},
     {"long", long_loop, 1, 0, 0},
@@ -219,7 +238,7 @@ static const struct shape {
     {"wide", wide, 1, 0, SCOPES},
 };
 
-static void describe_probes(struct generator *generator, int scopes)
+static void describe_probes(struct generator *generator, int scopes, bool scoped)
 {
     static const struct probe named[STEP] = {
         [RECEIVED] = {"received", .kind = KIND_BEGIN},
@@ -234,7 +253,9 @@ static void describe_probes(struct generator *generator, int scopes)
         snprintf(step, sizeof(step), id < SCOPE ? "step%d" : "region%d",
                  id < SCOPE ? id - STEP : (id - SCOPE) / 2);
         const enum probe_kind kind = id < SCOPE ? KIND_PROBE : KIND_SCOPE + (id - SCOPE) % 2;
-        const struct probe probe = id < STEP ? named[id] : (struct probe){step, .kind = kind};
+        struct probe probe = id < STEP ? named[id] : (struct probe){step, .kind = kind};
+        if (scoped && id <= SENT)
+            probe = (struct probe){"handle", .kind = KIND_TXN_SCOPE + (id == SENT)};
         generator->words[id] = kinds[probe.kind].words;
         trace_write(&generator->writer,
                     &(struct record){RECORD_PROBE, .probe = {id, probe.kind, id},
@@ -255,7 +276,7 @@ static void describe(struct generator *generator, const struct shape *shape)
                     &(struct record){RECORD_INFO, .key = "cpu", .value = "GenuineIntel-6-55-7"});
     for (uint32_t i = 0; i < shape->counters; i++)
         trace_write(writer, &(struct record){RECORD_COUNTER, .counter = {i}, .name = names[i]});
-    describe_probes(generator, (int)shape->scopes);
+    describe_probes(generator, (int)shape->scopes, strcmp(shape->name, "scoped") == 0);
     trace_write(writer, &(struct record){RECORD_PROCESS, .process = {1, 100}, .name = "generate"});
     for (uint32_t i = 1; i <= shape->threads; i++)
         trace_write(writer,

@@ -16,7 +16,7 @@ analyse() { # arguments of nanolap; sets ns, reads, mib and cpu_ns
     read -r ns reads mib cpu_ns <<<"$line"
 }
 
-for shape in plain handoffs threads routes long payloads; do
+for shape in plain scoped handoffs backlog threads routes long payloads; do
     for millions in 10 100; do
         generate $shape ${millions}e6
         analyse report

@@ -25,16 +25,29 @@ static inline struct stretch block_stretch(const struct engine *engine, const st
                             (uint32_t)(last + 1 - first)};
 }
 
+static inline bool opens(const struct point *point)
+{
+    return point->kind == KIND_BEGIN || point->kind == KIND_TXN_SCOPE;
+}
+
+static inline bool closes(const struct point *point, const struct point *first)
+{
+    return first->kind == KIND_BEGIN
+               ? point->kind == KIND_END
+               : point->kind == KIND_TXN_SCOPE_END && point->probe - 1 == first->probe;
+}
+
 bool direct_run(struct engine *engine, struct thread *thread)
 {
     const struct point *points = thread->block.points.items;
     size_t at = thread->next;
-    while (at < thread->stop && points[at].kind == KIND_BEGIN && !engine->status) {
+    while (at < thread->stop && opens(&points[at]) && !engine->status) {
         int64_t steps = 0;
         const size_t last = skip_plain(thread, at, &steps);
-        if (points[last].kind != KIND_END) {
-            const bool leaves =
-                points[last].kind != KIND_RESUME && kind_is_handoff(points[last].kind);
+        if (!closes(&points[last], &points[at])) {
+            /* The stack must remember a scope, which outlasts its transaction's stay. */
+            const bool leaves = points[at].kind == KIND_BEGIN && points[last].kind != KIND_RESUME &&
+                                kind_is_handoff(points[last].kind);
             thread->direct = leaves ? last - at : 0;
             at += thread->direct;
             break;
