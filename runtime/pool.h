@@ -39,6 +39,12 @@ enum id_state { ID_UNUSED, ID_OFF, ID_ON };
 enum selection { SELECT_ALL, SELECT_PATTERNS, SELECT_CHOICES };
 enum trouble { TROUBLE_PATCH = 1, TROUBLE_IDS = 2 };
 
+/* Why probes could not be turned on in a process. */
+#define PATCH_REFUSED                                                                           \
+    "its code may not be changed. Writing to /proc/self/mem is refused (as after setuid), and " \
+    "so is mprotect (as under MemoryDenyWriteExecute or SELinux). Build it with "               \
+    "-DNANOLAP_NO_PATCH"
+
 /* Written by the collector before any host sees the pool. */
 struct pool_settings {
     enum clock_source clock;

@@ -1,5 +1,6 @@
 #include "runtime/system.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -8,6 +9,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 bool system_read(char *text, size_t size, const char *format, ...)
@@ -81,14 +83,31 @@ int system_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *
     CPU_ZERO(&cpus);
     if (cpu == CPU_ANY)
         choose_cpus(&cpus);
-    else
+    else if (cpu != CPU_SAME)
         CPU_SET(cpu, &cpus);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int status = create(thread, &cpus, run, argument);
+    int status = create(thread, cpu == CPU_SAME ? NULL : &cpus, run, argument);
     if (status < 0 && cpu == CPU_ANY) /* there is no other core, or the cpuset allows none */
         status = create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return status;
+}
+
+int system_own_descriptors(void)
+{
+    enum { UNSHARE_RANGE = 2 }; /* CLOSE_RANGE_UNSHARE */
+    if (syscall(SYS_close_range, 0, ~0U, UNSHARE_RANGE) == 0)
+        return 0;
+    DIR *folder = unshare(CLONE_FILES) == 0 ? opendir("/proc/thread-self/fd") : NULL;
+    if (!folder)
+        return -errno;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (*entry->d_name != '.' && fd != dirfd(folder))
+            close(fd);
+    }
+    closedir(folder);
+    return 0;
 }

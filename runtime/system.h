@@ -9,8 +9,10 @@
 __attribute__((format(printf, 3, 4))) bool system_read(char *text, size_t size, const char *format,
                                                        ...);
 
-enum { CPU_ANY = -1 };
+enum { CPU_ANY = -1, CPU_SAME = -2 /* wherever its creator may run */ };
 
 /* Starts a thread that takes no signal and has no real-time priority. With CPU_ANY it keeps off
  * isolated cores, and off the core to which its creator is pinned. */
 int system_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *argument);
+/* Gives the calling thread, and those that it starts, an empty descriptor table of their own. */
+int system_own_descriptors(void);

@@ -6,14 +6,6 @@
 #include "base/must.h"
 #include "report/term.h"
 
-void patterns_add(struct patterns *patterns, const char *given)
-{
-    for (const char *at = given; *at; at++)
-        if (*at != ' ' || at == given || at[-1] != ',')
-            MUST(ARRAY_PUSH(patterns->text, *at == ',' ? 0 : *at));
-    MUST(ARRAY_PUSH(patterns->text, 0));
-}
-
 static int unmatched(const char *pattern, const struct probe_list *list, struct error *error)
 {
     const char **names = NEW_ARRAY(const char *, list->probes.count);

@@ -84,7 +84,7 @@ static int read_selection(struct recording *recording, const struct arguments *a
 {
     size_t cursor = 0;
     for (const char *pattern; (pattern = option_next(arguments, "enable", &cursor));) {
-        patterns_add(&recording->patterns, pattern);
+        MUST(patterns_add(&recording->patterns, pattern));
         recording->options.selection = SELECT_PATTERNS;
     }
     const char *baseline = option_text(arguments, "probes", NULL);

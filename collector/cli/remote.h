@@ -25,9 +25,3 @@ int remote_toggle(struct remote *remote, const char *patterns, size_t bytes, boo
                   struct error *error);
 int remote_attach(struct remote *remote, struct pool_source source, struct error *error);
 int remote_detach(struct remote *remote, struct error *error);
-
-/* Why probes could not be turned on in a process. */
-#define PATCH_REFUSED                                                                           \
-    "its code may not be changed. Writing to /proc/self/mem is refused (as after setuid), and " \
-    "so is mprotect (as under MemoryDenyWriteExecute or SELinux). Build it with "               \
-    "-DNANOLAP_NO_PATCH"

@@ -1,6 +1,7 @@
 /* enable and disable. */
 #include <errno.h>
 
+#include "base/must.h"
 #include "cli/patterns.h"
 #include "cli/remote.h"
 #include "formats/probe_baseline.h"
@@ -42,7 +43,7 @@ static int toggle(const struct arguments *arguments, bool enable)
                         arguments->command->name);
     struct patterns patterns = {0};
     for (size_t i = 0; i < arguments->operand_count; i++)
-        patterns_add(&patterns, arguments->operands[i]);
+        MUST(patterns_add(&patterns, arguments->operands[i]));
     struct remote remote;
     struct probe_list before = {0}, after = {0};
     struct error error;

@@ -138,6 +138,18 @@ static int open_pool(struct session *session, const struct session_options *opti
     return shared_pool_create(&collector->pool, &session->source, options, &settings, error);
 }
 
+int session_thread_failed(int status, int cpu, struct error *error)
+{
+    if (status == -EINVAL && cpu >= 0)
+        return error_set(error, EINVAL,
+                         "cannot run the collector on CPU %d: there is no such "
+                         "CPU, or it is not allowed",
+                         cpu);
+    if (status < 0)
+        return error_set(error, -status, "cannot start the collector: %s", strerror(-status));
+    return 0;
+}
+
 static int start_thread(struct session *session, const struct session_options *options,
                         struct error *error)
 {
@@ -149,13 +161,8 @@ static int start_thread(struct session *session, const struct session_options *o
     int status = collector_open(collector);
     if (status == 0)
         status = system_start_thread(&session->thread, options->cpu, collect, session);
-    if (status == -EINVAL && options->cpu != CPU_ANY)
-        return error_set(error, EINVAL,
-                         "cannot run the collector on CPU %d: there is no such "
-                         "CPU, or it is not allowed",
-                         options->cpu);
     if (status < 0)
-        return error_set(error, -status, "cannot start the collector: %s", strerror(-status));
+        return session_thread_failed(status, options->cpu, error);
     pthread_mutex_lock(&session->lock);
     while (!session->has_started)
         pthread_cond_wait(&session->answered, &session->lock);

@@ -64,3 +64,6 @@ struct session_totals session_totals(struct session *session);
  * be called again. */
 int session_stop(struct session *session);
 void session_free(struct session *session);
+
+/* Describes the result of system_start_thread(), if it is a failure, and returns it. */
+int session_thread_failed(int status, int cpu, struct error *error);

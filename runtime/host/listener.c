@@ -3,14 +3,10 @@
  */
 #include "runtime/host/listener.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <poll.h>
-#include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/control.h"
@@ -24,28 +20,11 @@ enum {
     REVIEW_MS = 100,
     WARM_MS = 1,
     STARTING = 1,
-    UNSHARE_RANGE = 2, /* CLOSE_RANGE_UNSHARE */
 };
 
 static pthread_t thread;
 static _Atomic bool is_running, is_stopping;
 static _Atomic int door_status;
-
-static int own_descriptors(void)
-{
-    if (syscall(SYS_close_range, 0, ~0U, UNSHARE_RANGE) == 0)
-        return 0;
-    DIR *folder = unshare(CLONE_FILES) == 0 ? opendir("/proc/thread-self/fd") : NULL;
-    if (!folder)
-        return -errno;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        const int fd = (int)strtol(entry->d_name, NULL, 10);
-        if (*entry->d_name != '.' && fd != dirfd(folder))
-            close(fd);
-    }
-    closedir(folder);
-    return 0;
-}
 
 static void client_drop(struct pollfd *clients, size_t at)
 {
@@ -88,7 +67,7 @@ static void *serve(void *unused)
     struct pollfd watched[DOOR_COUNT + CLIENTS_MAX], *const clients = watched + DOOR_COUNT;
     for (size_t i = 0; i < DOOR_COUNT + CLIENTS_MAX; i++)
         watched[i] = (struct pollfd){.fd = -1};
-    const int status = own_descriptors();
+    const int status = system_own_descriptors();
     door_status = status < 0 ? status : doors_open(watched);
     const struct pool *pool = NULL;
     for (uint32_t warm_step = 0; !is_stopping;) {

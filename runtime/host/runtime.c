@@ -18,6 +18,7 @@
 #include "runtime/host/ring.h"
 #include "runtime/host/sites.h"
 #include "runtime/host/switchboard.h"
+#include "runtime/host/table.h"
 
 /* See the end of nanolap.h. */
 EXPORT int nanolap_linked_ = 1;
@@ -121,10 +122,27 @@ static int listen_now(void)
     return status < 0 ? status : listener_wait();
 }
 
+static const struct pool *recording(void)
+{
+    start();
+    return switchboard_review();
+}
+
+static bool find_probe(bool (*accept)(const struct probe *probe, void *context), void *context)
+{
+    start();
+    switchboard_refresh();
+    TABLE_EACH (entry)
+        if (entry->is_loaded && accept(&entry->probe, context))
+            return true;
+    return false;
+}
+
 /* It is found by a note in the form of a site's. */
 __attribute__((used)) const struct runtime runtime_here = {
     POOL_MAGIC,         runtime_open,       module_loaded, listen_now, switchboard_attach,
-    switchboard_detach, switchboard_toggle, ring_prepare,  define};
+    switchboard_detach, switchboard_toggle, ring_prepare,  define,     recording,
+    find_probe};
 __asm__(".pushsection .note.nanolap,\"a\",%note\n.balign 4\n.long 8,32,3\n.asciz \"nanolap\"\n"
         ".long runtime_here-.,0,0,0,0,0,0,0\n.popsection");
 

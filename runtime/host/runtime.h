@@ -15,6 +15,9 @@ struct runtime {
     int (*toggle)(const char *patterns, size_t bytes, bool enable);
     int (*prepare_thread)(void);
     const _Atomic uint64_t *(*define)(const struct probe *probe);
+    const struct pool *(*recording)(void); /* switchboard_review(), once the command's is joined */
+    /* Whether `accept` is true of any probe that is loaded. */
+    bool (*find_probe)(bool (*accept)(const struct probe *probe, void *context), void *context);
 };
 
 /* NULL if it could not start. */

@@ -1,0 +1,106 @@
+/* nanolap_session.h. Most of the assertions are in the programs. */
+#include "tests/support/linked.h"
+
+static const char *run(const char *program, const char *name)
+{
+    build_linked(program);
+    return sh_ok("./%s %s", program, name);
+}
+
+static void need_plain_build(void)
+{
+    if (*sh_ok("printf %%s \"$NANOLAP_SANITIZE\""))
+        cr_skip_test("the library is built with a sanitizer");
+}
+
+Test(session, a_program_asserts_on_its_own_transactions)
+{
+    run("session", "in_order");
+    assert_whole_trace("t.lap", 101000);
+    sh_ok("./session across_threads && ./session toggling && ./session pinned");
+    const char *state = sh_ok("./session sleeping");
+    const bool is_watched = strstr(sh_ok("nanolap why t.lap --json"), "\"os_events\": \"on\"") ||
+                            !sh("grep -aq 'os_events.\\?on' t.lap").status;
+    cr_assert_str_eq(state, is_watched ? "blocked\n" : "unwatched\n");
+    sh_ok("./session by_default");
+    assert_whole_trace("nanolap.lap", 10);
+}
+
+Test(session, a_failed_start_changes_nothing)
+{
+    write_file("t.lap", "earlier");
+    run("session", "refusing");
+    cr_assert_str_eq(sh_ok("cat t.lap*"), "earlier");
+}
+
+Test(session, the_command_and_the_library_take_turns)
+{
+    run("session", "listening");
+    sh_ok("nanolap record -o t.lap -- ./session recorded && ! ls mine.lap*");
+    assert_whole_trace("t.lap", 10);
+}
+
+Test(session, calls_from_the_callback_and_from_many_threads_do_not_deadlock)
+{
+    run("session_guest", "reentering");
+    sh_ok("./session_guest racing && nanolap txns t.lap >/dev/null");
+}
+
+Test(session, exit_ends_the_trace)
+{
+    run("session_guest", "exiting");
+    assert_whole_trace("t.lap", 1000000);
+    sh_ok("./session_guest exiting_in_callback");
+    assert_whole_trace("t.lap", 10);
+    cr_assert_str_eq(sh_ok("rm t.lap && ./session_guest leaving_main"), "flushed");
+    assert_whole_trace("t.lap", 10);
+}
+
+Test(session, children_reach_the_parents_collector)
+{
+    run("session_guest", "forking");
+    assert_whole_trace("t.lap", 300);
+    sh_ok("! ls child.lap* && ./session_guest outliving");
+    assert_whole_trace("t.lap", 10);
+}
+
+Test(session, the_hosts_descriptors_and_limits_are_respected)
+{
+    run("session_guest", "reusing_descriptors");
+    assert_whole_trace("t.lap", 100000);
+    sh_ok("./session_guest filling_the_disk");
+    cr_assert_gt(number_at(sh_json("nanolap report --json t.lap"), "transactions"), 0);
+}
+
+Test(session, starting_and_stopping_leaks_nothing)
+{
+    need_plain_build();
+    build_linked("session_guest");
+    sh_ok("GLIBC_TUNABLES=glibc.malloc.arena_max=1:glibc.malloc.tcache_count=0 "
+          "./session_guest cycling");
+}
+
+Test(session, the_library_links_statically_and_loads_late)
+{
+    need_plain_build();
+    build_program("session", "-static \"$NANOLAP_BUILD/libnanolap.a\" -lm");
+    sh_ok("./session in_order");
+    assert_whole_trace("t.lap", 101000);
+    build_program("session_dlopen", "-std=c++11 -Wall -Wextra -Werror");
+    sh_ok("./session_dlopen \"$NANOLAP_BUILD/libnanolap.so\"");
+    assert_whole_trace("t.lap", 10);
+    sh_ok("cc -std=c11 -pedantic -Wall -Wextra -Werror -fsyntax-only -x c "
+          "\"$NANOLAP_SOURCE/probes/nanolap_session.h\"");
+}
+
+Test(session, the_library_shows_only_its_own_names_and_needs_only_libc)
+{
+    need_plain_build();
+    const char *names = sh_ok("cd \"$NANOLAP_BUILD\"; { nm -D --defined-only libnanolap.so; "
+                              "nm -g --defined-only libnanolap.a; } | awk 'NF == 3 && $2 != \"A\" "
+                              "&& $3 !~ /^nanolap_/'");
+    cr_assert_str_eq(names, "");
+    cr_assert_str_eq(sh_ok("readelf -d \"$NANOLAP_BUILD/libnanolap.so\" | "
+                           "awk '/NEEDED/ && !/libc\\.so|libm\\.so|ld-linux/'"),
+                     "");
+}
