@@ -10,12 +10,29 @@
 struct gate gate;
 bool entry_has_wide_state;
 
+/* In a child, until it has identified itself, its parent's. */
+static pid_t own_pid;
+static uint64_t own_namespace;
+
+/* Where /proc is out of reach, a process that can see its parent is in its parent's namespace. */
+void gate_identify(void)
+{
+    struct stat about;
+    if (stat("/proc/self/ns/pid", &about) == 0)
+        own_namespace = about.st_ino;
+    else if (own_pid != getppid())
+        own_namespace = 0;
+    own_pid = getpid();
+    gate.word[GATE_IS_IDENTIFIED] = true;
+}
+
 static void describe(struct pool_process *process)
 {
     const int saved = errno;
-    struct stat about;
-    process->pid = (uint32_t)getpid();
-    process->pid_namespace = stat("/proc/self/ns/pid", &about) == 0 ? about.st_ino : 0;
+    if (!gate.word[GATE_IS_IDENTIFIED])
+        gate_identify();
+    process->pid = (uint32_t)own_pid;
+    process->pid_namespace = own_namespace;
     const char *name = program_invocation_short_name;
     for (size_t i = 0; i + 1 < sizeof(process->name); i++)
         process->name[i] = name && *name ? *name++ : 0;

@@ -10,6 +10,7 @@
 
 #define GATE_OPEN (UINT64_C(1) << 31)
 enum { GATE_VIEWS = 4, GATE_VIEW_SHIFT = 24, GATE_CELL_MASK = (1 << GATE_VIEW_SHIFT) - 1 };
+enum { GATE_IS_IDENTIFIED = 1 }; /* the next word of its page, which a fork zeroes too */
 
 struct gate {
     _Atomic uint64_t *word; /* on a page of its own */
@@ -24,6 +25,8 @@ extern __attribute__((visibility("hidden"))) struct gate gate;
 
 /* Opens it on a view, or closes it if that is NULL. One caller at a time. */
 void gate_set(const struct pool *view);
+/* Notes which process this is, before a chroot can hide that, or a vfork child be taken for it. */
+void gate_identify(void);
 /* Sets a word that a fork has zeroed, and returns it. Safe on the slow path. */
 uint64_t gate_revive(void);
 

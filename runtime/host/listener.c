@@ -19,11 +19,13 @@ enum {
     CLIENTS_MAX = 32,
     REVIEW_MS = 100,
     WARM_MS = 1,
+    WARM_DONE = INT32_MAX,
     STARTING = 1,
 };
 
 static pthread_t thread;
-static _Atomic bool is_running, is_stopping;
+static _Atomic pid_t runs_in; /* a raw fork copies this, but not the thread */
+static _Atomic bool is_stopping;
 static _Atomic int door_status;
 
 static void client_drop(struct pollfd *clients, size_t at)
@@ -55,9 +57,9 @@ static int tend_pool(const struct pool **known, uint32_t *warm_step)
     *known = pool;
     if (!pool)
         return -1;
-    if (!pool_warm(pool, *warm_step))
+    if (*warm_step == WARM_DONE)
         return REVIEW_MS;
-    ++*warm_step;
+    *warm_step = pool_warm(pool, *warm_step) ? *warm_step + 1 : WARM_DONE;
     return WARM_MS;
 }
 
@@ -91,13 +93,15 @@ static void *serve(void *unused)
 
 int listener_start(void)
 {
-    if (atomic_exchange(&is_running, true))
+    if (is_stopping) /* nothing would end it */
+        return -ESRCH;
+    if (atomic_exchange(&runs_in, getpid()) == getpid())
         return 0;
     door_status = STARTING;
     const int status = system_start_thread(&thread, CPU_ANY, serve, NULL);
     if (status < 0) {
         door_status = status;
-        is_running = false;
+        runs_in = 0;
     }
     return status;
 }
@@ -111,15 +115,15 @@ int listener_wait(void)
 
 void listener_stop(void)
 {
-    if (!is_running || atomic_exchange(&is_stopping, true))
+    if (atomic_exchange(&is_stopping, true) || runs_in != getpid())
         return;
-    if (listener_wait() < 0 || doors_knock() == 0)
+    if (listener_wait() < 0 || doors_knock() == 0 || switchboard_review())
         pthread_join(thread, NULL);
 }
 
 void listener_forked(void)
 {
     is_stopping = false;
-    if (atomic_exchange(&is_running, false))
+    if (atomic_exchange(&runs_in, 0))
         listener_start();
 }

@@ -93,10 +93,14 @@ static int runtime_open(void)
     return open_status;
 }
 
+/* TSan stops checking the forked child of a process with two threads, and kills it if it starts
+ * one. So its hosts get ours only if they ask. */
+extern void __tsan_init(void) __attribute__((weak));
+
 static void start(void)
 {
     if (!has_started && !atomic_exchange(&has_started, true) &&
-        (environment_attach() || environment_wants_listener()))
+        ((environment_attach() && !__tsan_init) || environment_wants_listener()))
         listener_start();
 }
 
@@ -186,11 +190,14 @@ EXPORT const _Atomic uint64_t *nanolap_define_(const struct probe *probe)
     return runtime ? runtime->define(probe) : NULL;
 }
 
-/* The host may change its environment before it loads a plugin. */
+/* The host may change its environment before it loads a plugin, and may fire a probe from a
+ * constructor that runs before the header's. */
 __attribute__((constructor(101))) static void loaded(void)
 {
     environment_read();
     mark_main_thread();
+    if (sites_exist())
+        nanolap_module_loaded_();
 }
 
 __attribute__((destructor)) static void exiting(void)

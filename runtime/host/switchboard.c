@@ -14,7 +14,7 @@
 
 /* Recursive, since a signal handler may fork while its thread is here. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static const struct pool *attached;
+static const struct pool *_Atomic attached;
 static size_t view_room[GATE_VIEWS]; /* bytes of address space that each view has kept */
 static uint32_t attachments, next_id = 1;
 static bool is_begin_due;
@@ -27,6 +27,7 @@ int switchboard_open(void)
         return -errno;
     madvise(page, bytes, MADV_WIPEONFORK);
     gate.word = page;
+    gate_identify();
     return 0;
 }
 
@@ -43,6 +44,7 @@ void switchboard_unlock(void)
 void switchboard_forked(void)
 {
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    gate_identify();
     *gate.word = 0;
 }
 
@@ -166,12 +168,16 @@ int switchboard_detach(void)
     return locked(detach, NULL, false);
 }
 
+/* It takes no lock while all is well, since a raw fork would leave its child with the lock held. */
 const struct pool *switchboard_review(void)
 {
+    const struct pool *pool = attached;
+    if (!pool || pool_is_collected(pool))
+        return pool;
     switchboard_lock();
     if (attached && !pool_is_collected(attached))
         switchboard_detach();
-    const struct pool *pool = attached;
+    pool = attached;
     switchboard_unlock();
     return pool;
 }
