@@ -10,6 +10,7 @@
 #include "base/must.h"
 #include "formats/elf_probes.h"
 #include "report/term.h"
+#include "runtime/pool.h"
 
 /* Where the libraries are, from the command's own folder: in a build, and installed. */
 static const char *const library_folders[] = {".", "../lib"};
@@ -31,15 +32,6 @@ static const char *const ways_to_more_code[] = {"dlopen",
                                                 "posix_spawnp",
                                                 "syscall",
                                                 "__cyg_profile_func_enter"};
-
-int launch_failed(const char *command, int code, struct error *error)
-{
-    const bool is_here = code == ENOENT && !strchr(command, '/') && access(command, X_OK) == 0;
-    return error_set(error, code, "cannot run %s: %s%s", term_text(command, TERM_COLUMNS).text,
-                     code == ENOENT && !strchr(command, '/') ? "there is no such command"
-                                                             : strerror(code),
-                     is_here ? ". It is in this folder: put ./ before it." : "");
-}
 
 static int runnable(const char *path)
 {
@@ -63,6 +55,24 @@ static int find(const char *command, char path[PATH_MAX])
         if (!*end)
             return ENOENT;
     }
+}
+
+static const char *why_not_run(const char *command, int code)
+{
+    char path[PATH_MAX];
+    if (code == ENOENT && !find(command, path))
+        return "its interpreter is missing. If it is a script, look at its first line, and at how "
+               "that ends.";
+    if (code != ENOENT || strchr(command, '/'))
+        return strerror(code);
+    return runnable(command) ? "there is no such command"
+                             : "there is no such command. It is in this folder: put ./ before it.";
+}
+
+int launch_failed(const char *command, int code, struct error *error)
+{
+    return error_set(error, code, "cannot run %s: %s", term_text(command, TERM_COLUMNS).text,
+                     why_not_run(command, code));
 }
 
 /* The loader ignores the environment of a program that gains privileges. */
@@ -111,6 +121,36 @@ int launch_inspect(struct launch *launch, const char *command, struct error *err
     return status;
 }
 
+/* A wrapper's arguments usually name the program that it runs. */
+int launch_explain_silence(const struct launch *launch, char *const *argv, struct error *error)
+{
+    enum { WORDS_MAX = 32 };
+    for (size_t i = 1; !launch->is_whole && i < WORDS_MAX && argv[i]; i++) {
+        struct launch inner;
+        const int status = launch_inspect(&inner, argv[i], error);
+        const bool has_probes = inner.probes.probes.count;
+        launch_free(&inner);
+        if (has_probes && status < 0)
+            return status;
+        if (has_probes)
+            return error_set(error, ENOENT,
+                             "%s has probes, but the recording did not reach it. A wrapper must "
+                             "keep LD_PRELOAD and " POOL_VARIABLE ", which 'env -i' and sudo do "
+                             "not: put 'nanolap record' after the wrapper.",
+                             inner.path);
+    }
+    if (launch->probes.probes.count)
+        return error_set(error, ENOENT, "%s has probes, but the recording ended before it started",
+                         argv[0]);
+    return error_set(error, ENOENT,
+                     "found no probes in %s%s. Is it built with <nanolap.h>, and without "
+                     "-DNANOLAP_DISABLE?%s",
+                     argv[0], launch->is_whole ? "" : " or anything that it ran",
+                     launch->is_whole ? ""
+                                      : " A wrapper must keep LD_PRELOAD and " POOL_VARIABLE
+                                        ", and a static program needs libnanolap.a.");
+}
+
 void launch_free(struct launch *launch)
 {
     probe_list_free(&launch->probes);
@@ -152,6 +192,8 @@ int launch_preload_runtime(struct error *error)
 {
     /* ASan refuses to start behind another library, in case that one replaces malloc. */
     append_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+    /* TSan kills a forked child that starts a thread, as one that listens does. */
+    append_variable("TSAN_OPTIONS", "die_after_fork=0");
     return launch_preload("libnanolap.so." NANOLAP_SOVERSION, error);
 }
 

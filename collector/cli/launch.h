@@ -16,6 +16,8 @@ struct launch {
  * the runtime could not reach. */
 int launch_inspect(struct launch *launch, const char *command, struct error *error);
 void launch_free(struct launch *launch);
+/* Fails with the likeliest reason why a run of the command brought no probe. */
+int launch_explain_silence(const struct launch *launch, char *const *argv, struct error *error);
 
 /* Puts a library of ours, such as "libnanolap.so.0", in the environment's LD_PRELOAD. */
 int launch_preload(const char *library, struct error *error);

@@ -250,10 +250,8 @@ int recording_review(struct recording *recording, struct error *error)
                          "and a region takes two",
                          PROBE_ID_MAX);
     if (!totals.probes)
-        return error_set(error, ENOENT,
-                         "found no probes in %s or anything that it ran. Is it built with "
-                         "<nanolap.h>, and without -DNANOLAP_DISABLE?",
-                         name);
+        return recording->argv ? launch_explain_silence(&recording->launch, recording->argv, error)
+                               : error_set(error, ENOENT, "the process has no probes");
     struct probe_list seen = {0};
     uint8_t packed[PROBE_PACKED_MAX];
     struct probe probe;
