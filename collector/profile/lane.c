@@ -291,13 +291,13 @@ static void run_with_columns(struct forest *forest, struct lane *lane, const str
     const size_t counters = forest->counter_count, columns = forest->column_count;
     if (!lane->sound_from)
         lane->sound_from = NEW_ARRAY(uint64_t, columns);
-    int64_t row[LANE_COLUMNS_MAX] = {0};
+    int64_t row[LANE_COLUMNS_MAX] = {0}, steady_until = INT64_MIN;
     for (size_t at = 0; at < block->points.count; at++) {
         const struct point *point = &block->points.items[at];
         for (size_t i = 0; i < counters; i++)
             row[i] = block->counters.items[at * counters + i];
-        if (columns > counters)
-            os_state_read(&lane->os, point->ticks, row + counters);
+        if (columns > counters && point->ticks >= steady_until)
+            steady_until = os_state_read(&lane->os, point->ticks, row + counters);
         for (size_t i = 0; i < columns; i++)
             if (UNLIKELY(row[i] == COUNTER_NONE))
                 lane->sound_from[i] = lane->serial + at + 1;

@@ -35,8 +35,17 @@ static void put_deltas(const struct engine *engine, const int64_t *readings, uin
                        int64_t *deltas)
 {
     const size_t columns = engine->columns;
-    for (size_t i = 0; i < columns; i++)
+    bool all_known = true;
+    for (size_t i = 0; i < columns; i++) {
         deltas[i] = COUNTER_NONE;
+        all_known &= readings[i] != COUNTER_NONE;
+    }
+    /* The OS columns seldom change within a transaction. */
+    const size_t bytes = (count - 1) * columns * sizeof(*deltas);
+    if (all_known && memcmp(readings, readings + columns, bytes) == 0) {
+        memset(deltas + columns, 0, bytes);
+        return;
+    }
     for (size_t i = columns; i < count * columns; i++) {
         const int64_t from = readings[i - columns], to = readings[i];
         const bool known = from != COUNTER_NONE && to >= from;

@@ -76,13 +76,20 @@ struct tree_job {
     int status;
 };
 
+/* Without any, the OS columns would be much work for nothing. */
+static bool has_os_events(const struct query *query)
+{
+    ARRAY_EACH (catalog, query->catalogs)
+        if ((*catalog)->has_os_events)
+            return true;
+    return false;
+}
+
 static void *tree_read(void *context)
 {
     struct tree_job *job = context;
-    struct trace_profile_options options = {.estimate = true};
-    /* The OS columns treble the work. */
-    ARRAY_EACH (catalog, job->first->catalogs)
-        options.os |= (*catalog)->has_os_events;
+    const struct trace_profile_options options = {.os = has_os_events(job->first),
+                                                  .estimate = true};
     if (query_has_regions(job->first))
         job->status = profile_load_with(job->profile, job->paths, job->first->catalogs.count,
                                         &options, &job->error);
@@ -104,7 +111,7 @@ int survey_run(struct survey *survey, const struct query *first, struct summary 
                                         .handler = timeline_take,
                                         .observer = thread_note,
                                         .context = survey}};
-    survey->query.options.os = true;
+    survey->query.options.os |= has_os_events(first);
     survey->sample_odds = sample_odds(summary);
     why_start(&survey->why, first, summary, WHY_DEFAULT_PERCENT);
     routes_skip_unshown(&survey->why);
