@@ -15,6 +15,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "host.h"
 
@@ -228,6 +229,13 @@ static void step_migrate(long hops)
     tell("fired", 2 * hops);
 }
 
+static void step_tell_clock(void)
+{
+    struct timespec now;
+    REQUIRE(clock_gettime(CLOCK_MONOTONIC_RAW, &now) == 0);
+    tell("clock_ms", now.tv_sec * 1000 + now.tv_nsec / 1000000);
+}
+
 static void step_signal_recorder(long number)
 {
     REQUIRE(!recorder() || kill(recorder(), (int)number) == 0);
@@ -301,6 +309,7 @@ static const struct {
     {"count_threads", step_count_threads, NULL},
     {"count_core_sharers", step_count_core_sharers, NULL},
     {"migrate", NULL, step_migrate},
+    {"tell_clock", step_tell_clock, NULL},
     {"signal_recorder", NULL, step_signal_recorder},
     {"await_release", step_await_release, NULL},
     {"sleep", NULL, step_sleep},

@@ -1,14 +1,14 @@
 /* short N  N threads, a few at a time, each with one transaction that holds its number
  * live N   N threads that are all alive together
  * flood N  three threads fire N transactions each with the recorder stopped; then a quiet one does
- *
- * At the end it tells its memory and the recorder's, leaving out the pool. */
+ */
 #include <pthread.h>
 #include <signal.h>
 
 #include "host.h"
 
 enum { BATCH = 8, STACK_BYTES = 256 << 10, LIVE_ROUNDS = 100, FLOODERS = 3, QUIET_EVENTS = 1000 };
+enum { SETTLE_US = 200000 }; /* for the recorder to meet every thread */
 
 static pthread_barrier_t barrier;
 static long count;
@@ -27,6 +27,15 @@ static void run_threads(long first, long threads, void *(*run)(void *))
     free(started);
 }
 
+/* That of the pool, whose size is fixed, is left out. */
+static void tell_memory(void)
+{
+    char path[32];
+    snprintf(path, sizeof(path), "/proc/%d/status", recorder());
+    tell("host_kib", status_number("/proc/self/status", "RssAnon:"));
+    tell("recorder_kib", status_number(path, "RssAnon:"));
+}
+
 static void *run_short(void *number)
 {
     transact((long)number);
@@ -38,6 +47,10 @@ static void *run_live(void *number)
     for (int half = 0; half < 2; half++) {
         for (int i = 0; i < LIVE_ROUNDS; i++)
             transact((long)number);
+        if (half && !number) {
+            usleep(SETTLE_US);
+            tell_memory();
+        }
         pthread_barrier_wait(&barrier);
     }
     return NULL;
@@ -59,13 +72,6 @@ static void flood(void)
     tell("fired", QUIET_EVENTS);
 }
 
-static void tell_memory(const char *what, pid_t pid)
-{
-    char path[32];
-    snprintf(path, sizeof(path), "/proc/%d/status", pid);
-    tell(what, status_number(path, "RssAnon:"));
-}
-
 int main(int argc, char **argv)
 {
     REQUIRE(argc == 3);
@@ -74,6 +80,7 @@ int main(int argc, char **argv)
         for (long first = 0; first < count; first += BATCH)
             run_threads(first, count - first < BATCH ? count - first : BATCH, run_short);
         tell("fired", count * EVENTS_PER_TRANSACTION);
+        tell_memory();
     } else if (strcmp(argv[1], "live") == 0) {
         pthread_barrier_init(&barrier, NULL, (unsigned)count);
         run_threads(0, count, run_live);
@@ -81,8 +88,6 @@ int main(int argc, char **argv)
     } else {
         flood();
     }
-    tell_memory("host_kib", getpid());
-    tell_memory("recorder_kib", recorder());
     puts("finished");
     return 0;
 }
