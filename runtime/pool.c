@@ -80,6 +80,22 @@ static void *map_source(struct pool_source source, size_t *bytes)
                           : shmat(source.shm_id, NULL, 0);
 }
 
+static bool counters_are_sound(const struct pool_settings *settings)
+{
+    const struct counter_setup *setup = &settings->counters;
+    const uint64_t columns =
+        setup->pmu_mask | setup->usage_mask | setup->clock_mask | setup->allocator_mask;
+    bool sound = settings->counter_count <= COUNTERS_MAX && !(columns >> settings->counter_count) &&
+                 setup->group_count <= COUNTER_GROUPS_MAX &&
+                 (setup->pmu_mask ? setup->group_count && setup->turn_ticks : !setup->group_count);
+    for (uint32_t i = 0; sound && i < setup->group_count; i++)
+        sound = setup->groups[i] && !(setup->groups[i] & ~setup->pmu_mask);
+    EACH_COLUMN (column, setup->allocator_mask)
+        sound &= setup->sources[column] >= COUNTER_ALLOCATED_BYTES &&
+                 setup->sources[column] < COUNTER_SOURCE_COUNT;
+    return sound;
+}
+
 int pool_map(struct pool *pool, struct pool_source source)
 {
     size_t bytes = 0;
@@ -92,7 +108,7 @@ int pool_map(struct pool *pool, struct pool_source source)
         pool_view(pool, header, buffer_bytes);
         pool->settings = header->settings;
         madvise(header, bytes, MADV_DONTDUMP);
-        if (pool->settings.counter_count <= COUNTERS_MAX)
+        if (counters_are_sound(&pool->settings))
             return 0;
     }
     munmap(header, bytes);

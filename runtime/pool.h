@@ -11,6 +11,7 @@
 #include <stddef.h>
 
 #include "runtime/clock.h"
+#include "runtime/counter.h"
 #include "runtime/probe.h"
 #include "runtime/thread_state.h"
 
@@ -51,6 +52,7 @@ struct pool_settings {
     uint32_t fence;
     uint32_t counter_count; /* words after each record's payload */
     uint32_t hot_ticks;     /* a thread is busy if it writes a word this often */
+    struct counter_setup counters;
 };
 
 /* Counted by hosts. */
@@ -95,6 +97,9 @@ struct pool_header {
     /* The collector's thread id while it runs; 0 after. The kernel clears it if the thread dies. */
     _Atomic uint32_t collector;
     _Atomic uint32_t troubles;
+    _Atomic uint32_t uncounted;     /* a bit for each counter that some host has no source for */
+    _Atomic uint32_t counter_errno; /* why some thread has no hardware counters, or 0 */
+    _Atomic int64_t first_turn_ticks;
     _Atomic uint32_t next_id, definition_bytes, state_changes;
     enum selection selection;
     uint32_t pattern_bytes, choice_count;

@@ -85,9 +85,26 @@ static bool gains_privileges(const char *path)
             (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
 }
 
+static void examine_allocator(struct launch *launch, const struct elf_program *program)
+{
+    static const char *const allocators[] = {"libjemalloc", "libtcmalloc", "libmimalloc"};
+    const struct elf_image *own = &program->modules.items[0].image;
+    const bool uses_new = elf_image_imports(own, "_Znwm");
+    launch->is_static = elf_program_is_static(program);
+    launch->has_jemalloc = launch->is_static && memmem(own->bytes, own->size, "<jemalloc>", 10);
+    ARRAY_EACH (module, program->modules) {
+        for (size_t i = 0; i < COUNT_OF(allocators); i++) {
+            const bool is_it = module->image.soname && strstr(module->image.soname, allocators[i]);
+            launch->has_jemalloc |= is_it && i == 0;
+            launch->new_avoids_malloc |= is_it && uses_new;
+        }
+    }
+}
+
 static int examine(struct launch *launch, const struct elf_program *program, struct error *error)
 {
     const bool is_static = elf_program_is_static(program);
+    examine_allocator(launch, program);
     launch->is_whole = !is_static && !program->missing.texts.count;
     for (size_t i = 0; i < COUNT_OF(ways_to_more_code); i++)
         launch->is_whole &= !elf_program_imports(program, ways_to_more_code[i]);

@@ -10,6 +10,8 @@ struct launch {
     char path[PATH_MAX];
     struct probe_list probes; /* its own, and its libraries' */
     bool is_whole;            /* it loads and runs nothing else, so it can have no more probes */
+    bool is_static, has_jemalloc;
+    bool new_avoids_malloc; /* C++ with an allocator that has its own operator new */
 };
 
 /* Finds the command on the PATH and looks at it. Fails if it is missing, or if it has probes that

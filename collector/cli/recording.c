@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "runtime/choice.h"
+#include "session/counters.h"
 
 enum {
     LOOK_NS = 20000000,
@@ -51,6 +52,8 @@ static int prepare_command(struct recording *recording, struct error *error)
         snprintf(line + used, sizeof(line) - used, "%s%s", used ? " " : "", *word);
     }
     recording_add_fact(recording, "command", line);
+    if (status == 0)
+        status = recording_preload_counters(recording, error);
     return status < 0 ? status : launch_preload_runtime(error);
 }
 
@@ -143,6 +146,8 @@ int recording_start(struct recording *recording, struct error *error)
                      ? spawn(recording, error)
                      : remote_attach(&recording->remote, session_source(recording->session), error);
     recording->is_attached = status == 0 && !recording->argv;
+    if (recording->is_attached && session_pool(recording->session)->header->uncounted)
+        status = counters_review(&recording->plan, session_pool(recording->session), error);
     recording->started_ns = clock_ns(CLOCK_MONOTONIC);
     return status;
 }
@@ -263,7 +268,7 @@ int recording_review(struct recording *recording, struct error *error)
     probe_list_free(&seen);
     if (status == 0 && !totals.enabled_probes)
         status = error_set(error, ENOENT, "none of the chosen probes is in %s", name);
-    return status;
+    return status < 0 ? status : counters_review(&recording->plan, pool, error);
 }
 
 void recording_free(struct recording *recording)

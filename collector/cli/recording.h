@@ -6,6 +6,7 @@
 #include "cli/launch.h"
 #include "cli/patterns.h"
 #include "cli/remote.h"
+#include "metrics/plan.h"
 #include "session/session.h"
 
 extern const struct option_spec recording_options[]; /* what to record, and how */
@@ -15,6 +16,7 @@ struct recording {
     struct session *session;        /* once started */
     int64_t duration_ns;            /* or 0 */
     struct patterns patterns;
+    struct counter_plan plan;
     ARRAY(uint64_t) choices;
     ARRAY(struct session_fact) facts;
     struct names strings;
@@ -55,3 +57,8 @@ int recording_read_options(struct recording *recording, const struct arguments *
 void recording_add_fact(struct recording *recording, const char *key, const char *value);
 /* Makes the selection an exact set, with this probe on or off as it says. */
 void recording_choose(struct recording *recording, const struct probe *probe);
+
+/* recording_counters.c */
+int recording_read_counters(struct recording *recording, const struct arguments *arguments,
+                            struct error *error);
+int recording_preload_counters(const struct recording *recording, struct error *error);

@@ -10,6 +10,7 @@
 const struct option_spec recording_options[] = {
     {"enable", 'e', "PATTERN", "record these probes only: a glob on the name, or FILE:LINE"},
     {"probes", 0, "FILE", "record exactly the probes that are on in a saved baseline"},
+    {"counters", 'c', "LIST", "read these at each probe: cycles,page-faults,topdown; see 'events'"},
     {"duration", 'd', "DURATION", "stop recording after this long, such as 500ms or 10s"},
     {"meta", 0, "KEY=VALUE", "label the trace, for --by meta.KEY"},
     {"no-os-events", 0, NULL, "leave out the threads' switches and page faults"},
@@ -116,7 +117,8 @@ int recording_read_options(struct recording *recording, const struct arguments *
         option_bytes(arguments, "buffer", &options->buffer_bytes, error) == 0 &&
         option_integer(arguments, "collector-cpu", 0, CPU_SETSIZE - 1, &cpu, error) == 0 &&
         read_clock(options, arguments, error) == 0 && read_meta(recording, arguments, error) == 0 &&
-        read_selection(recording, arguments, error) == 0;
+        read_selection(recording, arguments, error) == 0 &&
+        recording_read_counters(recording, arguments, error) == 0;
     options->cpu = (int)cpu;
     options->os_scope = option_given(arguments, "no-os-events") ? OS_SCOPE_NONE
                         : recording->argv                       ? OS_SCOPE_CHILDREN

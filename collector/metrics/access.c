@@ -9,20 +9,12 @@
 #include <unistd.h>
 
 #include "metrics/plan.h"
+#include "runtime/pmu.h"
 
-void event_attr(const struct event_code *code, struct perf_event_attr *attr)
+struct counter_event event_for_pmu(const struct event_code *code)
 {
-    *attr = (struct perf_event_attr){.size = sizeof(*attr),
-                                     .type = code->type,
-                                     .config = code->config,
-                                     .config1 = code->config1,
-                                     .exclude_user = code->exclude_user,
-                                     .exclude_kernel = code->exclude_kernel,
-                                     .exclude_hv = 1};
-#if defined(__aarch64__)
-    enum { USER_ACCESS = 2 };
-    attr->config1 |= code->source == SOURCE_HARDWARE ? USER_ACCESS : 0;
-#endif
+    return (struct counter_event){code->config, code->config1, code->type, code->exclude_user,
+                                  code->exclude_kernel};
 }
 
 static long read_setting(const char *path, long otherwise)
@@ -48,6 +40,8 @@ const char *access_obstacle(int cause, char *text, size_t size)
                  paranoia());
     else if (cause == EACCES)
         snprintf(text, size, "this user may not watch the process");
+    else if (cause == ENOBUFS)
+        snprintf(text, size, "too little memory may be locked: raise 'ulimit -l'");
     else if (cause == EPERM || cause == ENOSYS)
         snprintf(text, size, "perf_event_open is blocked, as by a container's seccomp profile");
     else
@@ -105,7 +99,8 @@ static int try_group(const struct counter_plan *plan, uint32_t group, struct err
         if (!(group >> i & 1))
             continue;
         struct perf_event_attr attr;
-        event_attr(&plan->counters[i].code, &attr);
+        const struct counter_event event = event_for_pmu(&plan->counters[i].code);
+        pmu_event_attr(&event, &attr);
         attr.disabled = !count;
         const int descriptor = (int)syscall(SYS_perf_event_open, &attr, 0, -1,
                                             count ? descriptors[0] : -1, PERF_FLAG_FD_CLOEXEC);
@@ -137,8 +132,5 @@ int plan_try(const struct counter_plan *plan, struct error *error)
     int status = 0;
     for (uint32_t i = 0; i < plan->group_count && !status; i++)
         status = try_group(plan, plan->groups[i], error);
-    for (uint32_t i = 0; i < plan->count && !status; i++)
-        if (plan->counters[i].code.source == SOURCE_SOFTWARE)
-            status = try_group(plan, UINT32_C(1) << i, error);
     return status || !plan->group_count ? status : check_user_access(error);
 }

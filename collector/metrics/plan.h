@@ -2,9 +2,9 @@
 #pragma once
 
 #include "metrics/event.h"
-#include "runtime/kind.h"
+#include "runtime/counter.h"
 
-enum { PLAN_GROUPS_MAX = 16 };
+enum { PLAN_GROUPS_MAX = COUNTER_GROUPS_MAX };
 
 struct planned_counter {
     char name[EVENT_NAME_BYTES]; /* as the user gave it, for the trace's COUNTER record */
@@ -29,14 +29,12 @@ struct counter_plan {
 int plan_make(const struct cpu *cpu, const char *list, struct counter_plan *plan,
               struct error *error);
 
-/* Opens and closes each perf event and group on this thread. A failure names the true cause (no
+/* Opens and closes each group on this thread. A failure names the true cause (no
  * PMU, perf_event_paranoid, seccomp) and the remedy. */
 int plan_try(const struct counter_plan *plan, struct error *error);
 
 /* Why perf_event_open gave this errno for a software event of user code, in a few words. */
 const char *access_obstacle(int cause, char *text, size_t size);
 
-struct perf_event_attr;
-/* Fills in all of `attr` for counting, with access from user space where that must be asked for.
- * The caller sets `pinned` and `disabled`. */
-void event_attr(const struct event_code *code, struct perf_event_attr *attr);
+/* What a host needs in order to open it. */
+struct counter_event event_for_pmu(const struct event_code *code);

@@ -67,9 +67,7 @@ static void tell_status(struct collector *collector, int status)
     if (status == collector->os->told_status)
         return;
     collector->os->told_status = status;
-    tell(collector, !status              ? "on"
-                    : status == -ENOBUFS ? "too little memory may be locked: raise 'ulimit -l'"
-                                         : access_obstacle(-status, text, sizeof(text)));
+    tell(collector, status ? access_obstacle(-status, text, sizeof(text)) : "on");
 }
 
 static void close_cpu_rings(struct os_watch *watch)

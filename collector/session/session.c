@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "session/collector.h"
+#include "session/counters.h"
 #include "session/facts.h"
 #include "session/shared_pool.h"
 
@@ -102,7 +103,10 @@ static void *collect(void *context)
     pthread_cond_broadcast(&session->answered);
     pthread_mutex_unlock(&session->lock);
 
-    const struct record clock = timebase_calibrate(&collector->timebase, &collector->pool.settings);
+    struct pmu_group group = {0};
+    const int64_t counter_cost_ps = counters_measure(&collector->pool.settings, &group);
+    struct record clock = timebase_calibrate(&collector->timebase, &collector->pool.settings);
+    clock.clock.counter_cost_ps = counter_cost_ps;
     collector_write(collector, &clock);
     int64_t flushed_ns = 0;
     pthread_mutex_lock(&session->lock);
@@ -120,6 +124,7 @@ static void *collect(void *context)
     }
     collector->pool.header->collector = 0;
     pthread_mutex_unlock(&session->lock);
+    pmu_group_close(&group);
     return NULL;
 }
 
@@ -131,10 +136,11 @@ static int open_pool(struct session *session, const struct session_options *opti
                                      : options->clock == CLOCK_CHOICE_CPU ? CLOCK_SOURCE_CPU
                                                                           : CLOCK_SOURCE_KERNEL;
     timebase_start(&collector->timebase, source);
-    const struct pool_settings settings = {
+    struct pool_settings settings = {
         .clock = source,
         .fence = options->fence,
         .hot_ticks = (uint32_t)(HOT_WORD_NS * collector->timebase.ticks_per_ns)};
+    counters_configure(options->counters, collector->timebase.ticks_per_ns, &settings);
     return shared_pool_create(&collector->pool, &session->source, options, &settings, error);
 }
 
@@ -157,6 +163,7 @@ static int start_thread(struct session *session, const struct session_options *o
     collector->writer =
         (struct trace_writer){.output = options->output, .context = options->context};
     facts_write(&collector->writer, options, collector->timebase.source);
+    counters_describe(options->counters, &collector->writer);
     os_watch_open(collector, options->os_scope);
     int status = collector_open(collector);
     if (status == 0)

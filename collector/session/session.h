@@ -30,6 +30,7 @@ struct session_options {
     enum clock_choice clock;
     bool fence;
     enum os_scope os_scope;
+    const struct counter_plan *counters; /* from counters_plan(), or NULL */
 
     enum selection selection;
     const char *patterns; /* each ends with a NUL */

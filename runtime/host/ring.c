@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
+#include "runtime/host/counters.h"
 #include "runtime/host/entry.h"
 #include "runtime/host/gate.h"
 #include "runtime/pool_list.h"
@@ -19,6 +20,7 @@ struct ring {
     int64_t switched_ticks; /* when it took its chunk; 0 if it has had none in this recording */
     uint32_t chunk_words;
     uint64_t sink[1 + PAYLOAD_WORDS_MAX];
+    struct counters counters;
 };
 
 static const uint64_t never_open;
@@ -141,6 +143,39 @@ static struct reservation drop(struct pool_losses *losses, enum probe_kind kind)
     return (struct reservation){self.sink, 0};
 }
 
+ALWAYS_INLINE void start_counters(const struct pool *pool, uint64_t word)
+{
+    if (pool->settings.counters.pmu_mask && UNLIKELY(self.counters.word != word))
+        counters_start(&self.counters, word, ticks_now(pool, false));
+}
+
+/* Whatever makes system calls comes before the clock is read, or after the counters are. */
+static NO_INLINE struct reservation reserve_counted(uint32_t request, uint64_t word,
+                                                    const struct pool *pool, uint32_t thread)
+{
+    const enum probe_kind kind = request >> 8;
+    const uint32_t payload_words = request & 0xff;
+    const struct pool_settings *settings = &pool->settings;
+    const bool takes_turns = settings->counters.group_count > 1;
+    start_counters(pool, word);
+    if (UNLIKELY(takes_turns))
+        counters_before_point(&self.counters, word, kind, ticks_now(pool, false));
+    uint64_t *record = reserve(pool, thread, 1 + payload_words + settings->counter_count);
+    if (UNLIKELY(!record)) {
+        if (takes_turns)
+            counters_after_point(&self.counters, word, kind, 0);
+        return drop(&cell_thread(pool, thread)->lost, kind);
+    }
+    /* [commit] The collector must not take a reading for the start of a record. */
+    __atomic_store_n(record, payload_words << 16 | WORD_MARKER, __ATOMIC_RELAXED);
+    atomic_thread_fence(memory_order_release);
+    const int64_t ticks = ticks_now(pool, settings->fence || kind == KIND_RESUME);
+    counters_read(&self.counters, &settings->counters, word, (int64_t *)record + 1 + payload_words);
+    if (UNLIKELY(takes_turns))
+        counters_after_point(&self.counters, word, kind, ticks);
+    return (struct reservation){record, ticks};
+}
+
 struct reservation ring_reserve(uint32_t request)
 {
     const enum probe_kind kind = request >> 8;
@@ -152,7 +187,9 @@ struct reservation ring_reserve(uint32_t request)
     const uint32_t thread = membership(pool, word);
     if (UNLIKELY(!thread))
         return drop(&pool->header->unowned, kind);
-    uint64_t *record = reserve(pool, thread, 1 + payload_words + pool->settings.counter_count);
+    if (pool->settings.counter_count)
+        return reserve_counted(request, word, pool, thread);
+    uint64_t *record = reserve(pool, thread, 1 + payload_words);
     if (UNLIKELY(!record))
         return drop(&cell_thread(pool, thread)->lost, kind);
     return (struct reservation){record,
@@ -165,6 +202,8 @@ int ring_prepare(void)
     if (!(word & GATE_OPEN))
         return 0;
     const uint32_t thread = membership(gate_pool(word), word);
+    if (thread)
+        start_counters(gate_pool(word), word);
     const uint64_t *next = thread ? reserve(gate_pool(word), thread, 0) : NULL;
     if (next)
         (void)*(const volatile uint64_t *)next;

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "runtime/host/counters.h"
 #include "runtime/host/gate.h"
 #include "runtime/host/patch.h"
 #include "runtime/host/ring.h"
@@ -154,6 +155,7 @@ static int detach(void *unused)
     if (!attached)
         return 0;
     gate_set(NULL);
+    meters_close();
     (void)mmap(attached->header, attached->bytes, PROT_READ | PROT_WRITE,
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
     attached = NULL;
@@ -221,6 +223,7 @@ static int attach(void *source)
         if (entry->is_known)
             join_recording(entry);
     pool_warm(attached, 0);
+    counters_attach(attached);
     status = settle(NULL);
     gate_set(attached);
     return status;

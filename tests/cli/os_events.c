@@ -8,6 +8,8 @@ enum { PAGES = 10 };
 static void prepare(void)
 {
     need_perf_events();
+    if (sh("[ $(cat /proc/sys/kernel/perf_event_paranoid) -le 2 ]").status)
+        cr_skip_test("perf_event_paranoid denies ordinary users everything");
     build_program("os_events", "");
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "metrics/plan.h"
+#include "session/os_ring.h"
 #include "tests/support/shell.h"
 #include "timeline/query.h"
 
@@ -37,17 +38,16 @@ const struct deltas *deltas_read(const char *path, const char *to)
 
 void need_perf_events(void)
 {
-    const struct counter_plan plan = {
-        1, {{"page-faults", {SOURCE_SOFTWARE, .type = 1, .config = 2, .exclude_kernel = true}}}};
-    struct error error;
-    if (plan_try(&plan, &error) < 0)
-        cr_skip_test("%s", error.text);
+    struct os_ring ring;
+    char text[128];
+    const int status = os_ring_open_thread(&ring, 0, 1);
+    if (status < 0)
+        cr_skip_test("%s", access_obstacle(-status, text, sizeof(text)));
+    os_ring_close(&ring);
 }
 
 const char *as_ordinary_user(void)
 {
-    if (sh("[ $(cat /proc/sys/kernel/perf_event_paranoid) -le 2 ]").status)
-        cr_skip_test("perf_event_paranoid denies ordinary users everything");
     sh_ok("cp -P \"$NANOLAP_BUILD\"/{nanolap,libnanolap*.so*} . && chmod 777 .");
     if (geteuid())
         return "";
