@@ -58,22 +58,55 @@
 
 /* ---- Arguments ---- */
 
+#define NANOLAP_NOT_REAL_ "nanolap: values are integers or pointers, not floating-point numbers"
+
 #ifdef __cplusplus
-extern "C++" {
-template <class T> inline int64_t nanolap_integer_(T value) { return static_cast<int64_t>(value); }
-template <class T> inline int64_t nanolap_integer_(T *value) { return reinterpret_cast<intptr_t>(value); }
-inline int64_t nanolap_integer_(decltype(nullptr)) { return 0; }
-/* A probe's values are integers or pointers: scale a floating-point one to an integer. */
-int64_t nanolap_integer_(float) = delete;
-int64_t nanolap_integer_(double) = delete;
-int64_t nanolap_integer_(long double) = delete;
-}
-#define NANOLAP_LET_(variable, value) const int64_t variable = ::nanolap_integer_(value)
+#ifdef __GNUC__
+#define NANOLAP_INLINE_ inline __attribute__((__always_inline__, __no_instrument_function__))
 #else
-#define NANOLAP_LET_(variable, value)                                                            \
-    const int64_t variable = (int64_t)(value);                                                   \
-    _Static_assert(_Generic((value), float: 0, double: 0, long double: 0, default: 1),           \
-                   "nanolap: values are integers or pointers, not floating-point numbers")
+#define NANOLAP_INLINE_ inline
+#endif
+#define NANOLAP_INTEGER_(value) ::nanolap_integer_(value)
+extern "C++" {
+template <bool> struct nanolap_sort_ { typedef int64_t if_scalar_; };
+template <> struct nanolap_sort_<true> { typedef int64_t if_class_; };
+template <class T_> struct nanolap_type_ : nanolap_sort_<__is_class(T_)> { };
+template <class> struct nanolap_exact_ { enum { is_ = 1 }; };
+template <> struct nanolap_exact_<float> { enum { is_ = 0 }; };
+template <> struct nanolap_exact_<double> { enum { is_ = 0 }; };
+template <> struct nanolap_exact_<long double> { enum { is_ = 0 }; };
+
+template <class T_> NANOLAP_INLINE_ constexpr int64_t nanolap_scalar_(T_ value_)
+{
+    static_assert(nanolap_exact_<T_>::is_, NANOLAP_NOT_REAL_);
+    return int64_t(value_);
+}
+/* By value, since a static constant may have no address. */
+template <class T_>
+NANOLAP_INLINE_ constexpr typename nanolap_type_<T_>::if_scalar_ nanolap_integer_(T_ value_)
+{
+    return ::nanolap_scalar_(value_);
+}
+/* By reference, since an atomic cannot be copied. The sum makes it convert itself. */
+template <class T_>
+NANOLAP_INLINE_ constexpr typename nanolap_type_<T_>::if_class_ nanolap_integer_(const T_ &value_)
+{
+    return ::nanolap_scalar_(value_ + 0);
+}
+}
+#else
+/* Not static, so that an extern inline function may hold a region. */
+#define NANOLAP_INLINE_                                                                          \
+    extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __no_instrument_function__))
+#ifdef __GNUC__ /* Classes 8 and 9 are the real and complex types. */
+#define NANOLAP_INTEGER_(value)                                                                  \
+    __extension__({                                                                              \
+        _Static_assert(__builtin_classify_type(value) / 2 != 4, NANOLAP_NOT_REAL_);              \
+        (int64_t)(value);                                                                        \
+    })
+#else
+#define NANOLAP_INTEGER_(value) ((int64_t)(value))
+#endif
 #endif
 
 #if defined(NANOLAP_DISABLE) || !defined(__linux__) || !defined(__GNUC__) || !defined(__LP64__) || \
@@ -81,34 +114,28 @@ int64_t nanolap_integer_(long double) = delete;
 
 #define NANOLAP_POINT_(name, kind) do { } while (0)
 #define NANOLAP_REGION_(name, kind, token) do { } while (0)
-#define NANOLAP_VALUE_(name, kind, fence, a) do { NANOLAP_LET_(nanolap_a_, a); (void)nanolap_a_; } while (0)
+#define NANOLAP_VALUE_(name, kind, fence, a) do { (void)NANOLAP_INTEGER_(a); } while (0)
 #define NANOLAP_VALUES_(name, kind, a, b)                                                        \
-    do {                                                                                         \
-        NANOLAP_LET_(nanolap_a_, a);                                                             \
-        NANOLAP_LET_(nanolap_b_, b);                                                             \
-        (void)nanolap_a_;                                                                        \
-        (void)nanolap_b_;                                                                        \
-    } while (0)
+    do { (void)NANOLAP_INTEGER_(a); (void)NANOLAP_INTEGER_(b); } while (0)
 #define NANOLAP_TEXT_(name, kind, text, length)                                                  \
     do {                                                                                         \
-        const void *const nanolap_a_ = (text);                                                   \
-        NANOLAP_LET_(nanolap_b_, length);                                                        \
+        const volatile void *const nanolap_a_ = (text);                                          \
         (void)nanolap_a_;                                                                        \
-        (void)nanolap_b_;                                                                        \
+        (void)NANOLAP_INTEGER_(length);                                                          \
     } while (0)
 
 #else
 
-#define NANOLAP_AT_(label) ".Lnanolap_" #label "%="
+#define NANOLAP_AT_(label) ".Lnanolap_" label "%="
 #define NANOLAP_HERE_(label) NANOLAP_AT_(label) ":\n"
 /* "?" keeps these sections in their function's COMDAT group. */
 #define NANOLAP_STUBS_ ".pushsection .text.nanolap.stubs,\"ax?\",@progbits\n"
 #define NANOLAP_TOKEN_DATA_(flag)                                                                \
     ".pushsection .data.nanolap.tokens,\"aw?\",@progbits\n"                                      \
-    ".balign 8\n" NANOLAP_HERE_(token) ".quad 0\n" flag ".popsection\n"
+    ".balign 8\n" NANOLAP_HERE_("token") ".quad 0\n" flag ".popsection\n"
 #ifdef NANOLAP_NO_PATCH
 #define NANOLAP_NOTE_TYPE_ "2"
-#define NANOLAP_FLAG_ NANOLAP_HERE_(site) ".quad 0\n"
+#define NANOLAP_FLAG_ NANOLAP_HERE_("site") ".quad 0\n"
 #else
 #define NANOLAP_NOTE_TYPE_ "1"
 #define NANOLAP_FLAG_ ""
@@ -116,11 +143,12 @@ int64_t nanolap_integer_(long double) = delete;
 
 /* Each architecture defines:
  *   SITE     goes to the label `stub` if the probe is on
- *   OPEN     starts a stub; OPEN_REGION does so and puts the token in %[token]; OPEN_TOKEN starts
- *            from %[token]
+ *   OPEN     starts a stub; OPEN_REGION does so and puts the token in %[token_]; OPEN_TOKEN starts
+ *            from %[token_]
  *   RESERVE  takes a place and reads the clock, or goes to `slow`
  *   SLOW     does the same through the runtime, and goes to `reserved`
- *   STAMP    makes the header word; STAMP_TOKEN does so from %[token]
+ *   STAMP    makes the header word; STAMP_TOKEN does so from %[token_]
+ *   MENTION  is an instruction, never run, that refers to a label
  *   MARK, STORE_A, STORE_B, COPY_TEXT and COMMIT write the record. */
 
 #ifdef __x86_64__ /* ---- r11: the state's offset, then the record. rax: the header word. ---- */
@@ -128,55 +156,61 @@ int64_t nanolap_integer_(long double) = delete;
 #define NANOLAP_I_(att, intel) "{" att "|" intel "}\n"
 #define NANOLAP_CLOBBERS_ "rax", "rdx", "r11", "cc", "memory"
 #define NANOLAP_TEXT_CLOBBERS_ "r10", NANOLAP_CLOBBERS_
+#if defined(__code_model_large__) && !defined(__clang__) /* where no address is an immediate */
+#define NANOLAP_SYMBOL_ "X"
+#define NANOLAP_PRINT_(operand) "%p[" operand "]"
+#else
 #define NANOLAP_SYMBOL_ "i"
-#define NANOLAP_PRINT_(operand) "%c[" #operand "]"
+#define NANOLAP_PRINT_(operand) "%c[" operand "]"
+#endif
+#define NANOLAP_MENTION_(label) ".byte 0xa9\n.long " NANOLAP_AT_(label) "-.\n"
 #define NANOLAP_OPERAND_ "er"
 #define NANOLAP_FENCE_ "lfence\n"
 #define NANOLAP_JUMP_(label) "jmp " NANOLAP_AT_(label) "\n"
 #define NANOLAP_OPEN_TOKEN_                                                                      \
-    NANOLAP_I_("mov %[token],%%r11; sar $32,%%r11", "mov r11,%[token]; sar r11,32")
+    NANOLAP_I_("mov %[token_],%%r11; sar $32,%%r11", "mov r11,%[token_]; sar r11,32")
 #define NANOLAP_SHIFT_TIME_ NANOLAP_I_("shl $48,%%rdx; shl $16,%%rax", "shl rdx,48; shl rax,16")
 #define NANOLAP_STAMP_TOKEN_                                                                     \
     NANOLAP_SHIFT_TIME_                                                                          \
-    NANOLAP_I_("or %%rdx,%%rax; mov %w[token],%%ax", "or rax,rdx; mov ax,%w[token]")
+    NANOLAP_I_("or %%rdx,%%rax; mov %w[token_],%%ax", "or rax,rdx; mov ax,%w[token_]")
 
 #ifdef NANOLAP_NO_PATCH
 #define NANOLAP_SITE_                                                                            \
     NANOLAP_TOKEN_DATA_(NANOLAP_FLAG_)                                                           \
-    NANOLAP_I_("cmpb $0," NANOLAP_AT_(site) "(%%rip)", "cmp byte ptr [rip+" NANOLAP_AT_(site) "],0") \
-    "jne " NANOLAP_AT_(stub) "\n"
+    NANOLAP_I_("cmpb $0," NANOLAP_AT_("site") "(%%rip)", "cmp byte ptr [rip+" NANOLAP_AT_("site") "],0") \
+    "jne " NANOLAP_AT_("stub") "\n"
 #define NANOLAP_OPEN_                                                                            \
-    NANOLAP_I_("movslq " NANOLAP_AT_(token) "+4(%%rip),%%r11",                                   \
-               "movsxd r11,dword ptr [rip+" NANOLAP_AT_(token) "+4]")
+    NANOLAP_I_("movslq " NANOLAP_AT_("token") "+4(%%rip),%%r11",                                   \
+               "movsxd r11,dword ptr [rip+" NANOLAP_AT_("token") "+4]")
 #define NANOLAP_OPEN_REGION_                                                                     \
-    NANOLAP_I_("mov " NANOLAP_AT_(token) "(%%rip),%[token]",                                     \
-               "mov %[token],qword ptr [rip+" NANOLAP_AT_(token) "]")                            \
+    NANOLAP_I_("mov " NANOLAP_AT_("token") "(%%rip),%[token_]",                                     \
+               "mov %[token_],qword ptr [rip+" NANOLAP_AT_("token") "]")                            \
     NANOLAP_OPEN_TOKEN_
 #define NANOLAP_STAMP_                                                                           \
     NANOLAP_SHIFT_TIME_                                                                          \
-    NANOLAP_I_("or %%rdx,%%rax; mov " NANOLAP_AT_(token) "(%%rip),%%ax",                         \
-               "or rax,rdx; mov ax,word ptr [rip+" NANOLAP_AT_(token) "]")
+    NANOLAP_I_("or %%rdx,%%rax; mov " NANOLAP_AT_("token") "(%%rip),%%ax",                         \
+               "or rax,rdx; mov ax,word ptr [rip+" NANOLAP_AT_("token") "]")
 #else
 /* `test $imm32,%eax`, whose first byte alone makes it `jmp stub`. */
-#define NANOLAP_SITE_ NANOLAP_HERE_(site) ".byte 0xa9\n.long " NANOLAP_AT_(stub) "-.-4\n"
+#define NANOLAP_SITE_ NANOLAP_HERE_("site") ".byte 0xa9\n.long " NANOLAP_AT_("stub") "-.-4\n"
 /* The token goes into the instructions, which costs no cache miss: `mov $offset,%r11` here, and
  * `lea id(%rax,%rdx),%rax` below. */
 #define NANOLAP_OPEN_ ".byte 0x49,0xc7,0xc3\n.long 0\n"
 #define NANOLAP_STAMP_                                                                           \
-    NANOLAP_SHIFT_TIME_ ".byte 0x48,0x8d,0x84,0x10\n" NANOLAP_HERE_(token) ".long 0\n"
+    NANOLAP_SHIFT_TIME_ ".byte 0x48,0x8d,0x84,0x10\n" NANOLAP_HERE_("token") ".long 0\n"
 /* `movabs $token,%rax` */
 #define NANOLAP_OPEN_REGION_                                                                     \
-    ".byte 0x48,0xb8\n" NANOLAP_HERE_(token) ".quad 0\n"                                         \
-    NANOLAP_I_("mov %%rax,%[token]", "mov %[token],rax") NANOLAP_OPEN_TOKEN_
+    ".byte 0x48,0xb8\n" NANOLAP_HERE_("token") ".quad 0\n"                                         \
+    NANOLAP_I_("mov %%rax,%[token_]", "mov %[token_],rax") NANOLAP_OPEN_TOKEN_
 #endif
 
 #define NANOLAP_RESERVE_(words, fence)                                                           \
     NANOLAP_I_("mov %%fs:16(%%r11),%%rax; mov (%%rax),%%rax; cmp %%fs:8(%%r11),%%rax",           \
                "mov rax,fs:[r11+16]; mov rax,[rax]; cmp rax,fs:[r11+8]")                         \
-    "jne " NANOLAP_AT_(slow) "\n"                                                                \
+    "jne " NANOLAP_AT_("slow") "\n"                                                                \
     NANOLAP_I_("mov $0x80001*(1+" #words "),%%eax; xadd %%rax,%%fs:(%%r11); shr $16,%%rax",      \
                "mov eax,0x80001*(1+" #words "); xadd fs:[r11],rax; shr rax,16")                  \
-    "jc " NANOLAP_AT_(slow) "\n"                                                                 \
+    "jc " NANOLAP_AT_("slow") "\n"                                                                 \
     NANOLAP_I_("mov %%rax,%%r11", "mov r11,rax") fence "rdtsc\n"
 /* It steps over the red zone. */
 #define NANOLAP_SLOW_(kind, words)                                                               \
@@ -184,77 +218,78 @@ int64_t nanolap_integer_(long double) = delete;
                "sub $-128,%%rsp",                                                                \
                "mov eax," #kind "*256+" #words "; add rsp,-128; call qword ptr fs:[r11+24];"     \
                "sub rsp,-128")                                                                   \
-    NANOLAP_JUMP_(reserved)
+    NANOLAP_JUMP_("reserved")
 #define NANOLAP_MARK_(words)                                                                     \
     NANOLAP_I_("movq $0x" #words "ffff,(%%r11)", "mov qword ptr [r11],0x" #words "ffff")
-#define NANOLAP_STORE_A_ NANOLAP_I_("movq %[a],8(%%r11)", "mov qword ptr [r11+8],%[a]")
-#define NANOLAP_STORE_B_ NANOLAP_I_("movq %[b],16(%%r11)", "mov qword ptr [r11+16],%[b]")
+#define NANOLAP_STORE_A_ NANOLAP_I_("movq %[a_],8(%%r11)", "mov qword ptr [r11+8],%[a_]")
+#define NANOLAP_STORE_B_ NANOLAP_I_("movq %[b_],16(%%r11)", "mov qword ptr [r11+16],%[b_]")
 #define NANOLAP_COMMIT_ NANOLAP_I_("mov %%rax,(%%r11)", "mov [r11],rax")
 /* Copies the first and last `bytes` of the text, which between them cover it. */
 #define NANOLAP_COPY_ENDS_(bytes, reg)                                                           \
-    NANOLAP_I_("mov (%[a]),%%" #reg "; mov %%" #reg ",8(%%r11);"                                 \
-               "mov -" #bytes "(%[a],%%r10),%%" #reg "; mov %%" #reg ",8-" #bytes "(%%r11,%%r10)", \
-               "mov " #reg ",[%[a]]; mov [r11+8]," #reg ";"                                      \
-               "mov " #reg ",[%[a]+r10-" #bytes "]; mov [r11+r10+8-" #bytes "]," #reg)           \
-    NANOLAP_JUMP_(copied)
+    NANOLAP_I_("mov (%[a_]),%%" #reg "; mov %%" #reg ",8(%%r11);"                                 \
+               "mov -" #bytes "(%[a_],%%r10),%%" #reg "; mov %%" #reg ",8-" #bytes "(%%r11,%%r10)", \
+               "mov " #reg ",[%[a_]]; mov [r11+8]," #reg ";"                                      \
+               "mov " #reg ",[%[a_]+r10-" #bytes "]; mov [r11+r10+8-" #bytes "]," #reg)           \
+    NANOLAP_JUMP_("copied")
 #define NANOLAP_BELOW_(bytes, label)                                                             \
     NANOLAP_I_("cmp $" #bytes ",%%r10", "cmp r10," #bytes) "jl " NANOLAP_AT_(label) "\n"
 #define NANOLAP_COPY_TEXT_                                                                       \
-    "test %[a],%[a]; jz " NANOLAP_AT_(copied) "\n"                                               \
-    NANOLAP_I_("mov $16,%%r10d; cmp %%r10,%[b]; cmovl %[b],%%r10",                               \
-               "mov r10d,16; cmp %[b],r10; cmovl r10,%[b]")                                      \
-    NANOLAP_BELOW_(8, four) NANOLAP_COPY_ENDS_(8, rdx)                                           \
-    NANOLAP_HERE_(four) NANOLAP_BELOW_(4, two) NANOLAP_COPY_ENDS_(4, edx)                        \
-    NANOLAP_HERE_(two) NANOLAP_BELOW_(2, one) NANOLAP_COPY_ENDS_(2, dx)                          \
-    NANOLAP_HERE_(one) NANOLAP_BELOW_(1, copied)                                                 \
-    NANOLAP_I_("mov (%[a]),%%dl; mov %%dl,8(%%r11)", "mov dl,[%[a]]; mov [r11+8],dl")            \
-    NANOLAP_HERE_(copied)
+    "test %[a_],%[a_]; jz " NANOLAP_AT_("copied") "\n"                                               \
+    NANOLAP_I_("mov $16,%%r10d; cmp %%r10,%[b_]; cmovl %[b_],%%r10",                               \
+               "mov r10d,16; cmp %[b_],r10; cmovl r10,%[b_]")                                      \
+    NANOLAP_BELOW_(8, "four") NANOLAP_COPY_ENDS_(8, rdx)                                           \
+    NANOLAP_HERE_("four") NANOLAP_BELOW_(4, "two") NANOLAP_COPY_ENDS_(4, edx)                        \
+    NANOLAP_HERE_("two") NANOLAP_BELOW_(2, "one") NANOLAP_COPY_ENDS_(2, dx)                          \
+    NANOLAP_HERE_("one") NANOLAP_BELOW_(1, "copied")                                                 \
+    NANOLAP_I_("mov (%[a_]),%%dl; mov %%dl,8(%%r11)", "mov dl,[%[a_]]; mov [r11+8],dl")            \
+    NANOLAP_HERE_("copied")
 
 #else /* ---- AArch64. x14: the token. x15: the state, then the record. x17: the header word. ---- */
 
 #define NANOLAP_CLOBBERS_ "x13", "x14", "x15", "x16", "x17", "cc", "memory"
 #define NANOLAP_TEXT_CLOBBERS_ NANOLAP_CLOBBERS_
 #define NANOLAP_SYMBOL_ "S"
-#define NANOLAP_PRINT_(operand) "%[" #operand "]"
+#define NANOLAP_PRINT_(operand) "%[" operand "]"
+#define NANOLAP_MENTION_(label) "adrp x14," NANOLAP_AT_(label) "\n"
 #define NANOLAP_OPERAND_ "r"
 #define NANOLAP_FENCE_ "dsb ishld\nisb\n"
 #define NANOLAP_JUMP_(label) "b " NANOLAP_AT_(label) "\n"
 #define NANOLAP_LOAD_(label)                                                                     \
     "adrp x14," NANOLAP_AT_(label) "\nldr x14,[x14,:lo12:" NANOLAP_AT_(label) "]\n"              \
-    "cbz x14," NANOLAP_AT_(label##_unset) "\n"
+    "cbz x14," NANOLAP_AT_(label "_unset") "\n"
 
 #ifdef NANOLAP_NO_PATCH
 #define NANOLAP_SITE_                                                                            \
-    NANOLAP_TOKEN_DATA_(NANOLAP_FLAG_) NANOLAP_LOAD_(site) NANOLAP_JUMP_(stub) NANOLAP_HERE_(site_unset)
+    NANOLAP_TOKEN_DATA_(NANOLAP_FLAG_) NANOLAP_LOAD_("site") NANOLAP_JUMP_("stub") NANOLAP_HERE_("site_unset")
 #else
-#define NANOLAP_SITE_ NANOLAP_TOKEN_DATA_("") NANOLAP_HERE_(site) "nop\n"
+#define NANOLAP_SITE_ NANOLAP_TOKEN_DATA_("") NANOLAP_HERE_("site") "nop\n"
 #endif
 
 /* A core may see the site turn on before it sees the token. */
-#define NANOLAP_OPEN_ NANOLAP_LOAD_(token)
-#define NANOLAP_OPEN_REGION_ NANOLAP_OPEN_ "mov %[token],x14\n"
-#define NANOLAP_OPEN_TOKEN_ "mov x14,%[token]\n"
+#define NANOLAP_OPEN_ NANOLAP_LOAD_("token")
+#define NANOLAP_OPEN_REGION_ NANOLAP_OPEN_ "mov %[token_],x14\n"
+#define NANOLAP_OPEN_TOKEN_ "mov x14,%[token_]\n"
 #define NANOLAP_RESERVE_(words, fence)                                                           \
     "mrs x15,tpidr_el0\nadd x15,x15,x14,asr #32\n"                                               \
-    "ldp x16,x17,[x15,#8]\nldr x17,[x17]\ncmp x16,x17\nb.ne " NANOLAP_AT_(slow) "\n"             \
-    NANOLAP_HERE_(again) "ldxr x16,[x15]\n"                                                      \
+    "ldp x16,x17,[x15,#8]\nldr x17,[x17]\ncmp x16,x17\nb.ne " NANOLAP_AT_("slow") "\n"             \
+    NANOLAP_HERE_("again") "ldxr x16,[x15]\n"                                                      \
     "add x17,x16,#(1+" #words ")\nadd x17,x17,#(128*(1+" #words ")),lsl #12\n"                   \
-    "stxr w13,x17,[x15]\ncbnz w13," NANOLAP_AT_(again) "\n"                                      \
-    "tbnz x16,#15," NANOLAP_AT_(slow) "\nlsr x15,x16,#16\n" fence "mrs x17,cntvct_el0\n"
+    "stxr w13,x17,[x15]\ncbnz w13," NANOLAP_AT_("again") "\n"                                      \
+    "tbnz x16,#15," NANOLAP_AT_("slow") "\nlsr x15,x16,#16\n" fence "mrs x17,cntvct_el0\n"
 #define NANOLAP_SLOW_(kind, words)                                                               \
     "stp x14,x30,[sp,#-16]!\nmov w17,#(" #kind "*256+" #words ")\nldr x16,[x15,#24]\nblr x16\n"  \
-    "ldp x14,x30,[sp],#16\n" NANOLAP_JUMP_(reserved)
+    "ldp x14,x30,[sp],#16\n" NANOLAP_JUMP_("reserved")
 #define NANOLAP_STAMP_ "and x14,x14,#0xffff\norr x17,x14,x17,lsl #16\n"
 #define NANOLAP_STAMP_TOKEN_ NANOLAP_STAMP_
 #define NANOLAP_MARK_(words) "mov x16,#0xffff\nmovk x16,#" #words ",lsl #16\nstr x16,[x15]\ndmb ishst\n"
-#define NANOLAP_STORE_A_ "str %[a],[x15,#8]\n"
-#define NANOLAP_STORE_B_ "str %[b],[x15,#16]\n"
-#define NANOLAP_COMMIT_ "stlr x17,[x15]\n" NANOLAP_HERE_(token_unset)
+#define NANOLAP_STORE_A_ "str %[a_],[x15,#8]\n"
+#define NANOLAP_STORE_B_ "str %[b_],[x15,#16]\n"
+#define NANOLAP_COMMIT_ "stlr x17,[x15]\n" NANOLAP_HERE_("token_unset")
 #define NANOLAP_COPY_TEXT_                                                                       \
-    "cbz %[a]," NANOLAP_AT_(copied) "\nmov x13,#16\ncmp %[b],x13\ncsel x13,%[b],x13,lt\n"        \
-    "add x14,x15,#8\n" NANOLAP_HERE_(next) "cmp x13,#0\nb.le " NANOLAP_AT_(copied) "\n"          \
-    "sub x13,x13,#1\nldrb w16,[%[a],x13]\nstrb w16,[x14,x13]\n" NANOLAP_JUMP_(next)              \
-    NANOLAP_HERE_(copied)
+    "cbz %[a_]," NANOLAP_AT_("copied") "\nmov x13,#16\ncmp %[b_],x13\ncsel x13,%[b_],x13,lt\n"        \
+    "add x14,x15,#8\n" NANOLAP_HERE_("next") "cmp x13,#0\nb.le " NANOLAP_AT_("copied") "\n"          \
+    "sub x13,x13,#1\nldrb w16,[%[a_],x13]\nstrb w16,[x14,x13]\n" NANOLAP_JUMP_("next")              \
+    NANOLAP_HERE_("copied")
 
 #endif /* ---- Both ---- */
 
@@ -265,74 +300,82 @@ int64_t nanolap_integer_(long double) = delete;
 #define NANOLAP_ASM_ __asm__ __volatile__
 #endif
 
-/* runtime/note.c reads this. */
+/* runtime/note.c reads this. The stub mentions it, or a linker that folds identical code would
+ * give two probes one site. */
 #define NANOLAP_NOTE_(name, kind)                                                                \
     ".pushsection .note.nanolap,\"a?\",@note\n.balign 4\n"                                       \
-    ".long 8," NANOLAP_AT_(noted) "-" NANOLAP_AT_(note) "," NANOLAP_NOTE_TYPE_ "\n"              \
-    ".asciz \"nanolap\"\n" NANOLAP_HERE_(note)                                                   \
-    ".long " NANOLAP_AT_(site) "-.\n.long " NANOLAP_AT_(stub) "-.\n.long " NANOLAP_AT_(token) "-.\n" \
-    ".long " NANOLAP_PRINT_(file) "-.\n.long " NANOLAP_PRINT_(function) "-.\n"                   \
-    ".long %c[line]," #kind "\n.asciz \"" name "\"\n" NANOLAP_HERE_(noted)                       \
-    ".balign 4\n.popsection\n"
+    ".long 8," NANOLAP_AT_("noted") "-" NANOLAP_AT_("note") "," NANOLAP_NOTE_TYPE_ "\n"              \
+    ".asciz \"nanolap\"\n" NANOLAP_HERE_("note")                                                   \
+    ".long " NANOLAP_AT_("site") "-.\n.long " NANOLAP_AT_("stub") "-.\n.long " NANOLAP_AT_("token") "-.\n" \
+    ".long " NANOLAP_PRINT_("file_") "-.\n.long " NANOLAP_PRINT_("function_") "-.\n"                   \
+    ".long %c[line_]," #kind "\n.asciz \"" name "\"\n" NANOLAP_HERE_("noted")                       \
+    ".balign 4\n.popsection\n" NANOLAP_STUBS_ NANOLAP_MENTION_("note") ".popsection\n"
 #define NANOLAP_PLACE_                                                                           \
-    [file] NANOLAP_SYMBOL_(__FILE__), [function] NANOLAP_SYMBOL_(__func__), [line] "i"(__LINE__)
+    [file_] NANOLAP_SYMBOL_(__FILE__), [function_] NANOLAP_SYMBOL_(__func__), [line_] "i"(__LINE__)
 
 #define NANOLAP_STUB_(kind, words, open, fence, fill)                                            \
-    NANOLAP_HERE_(back) NANOLAP_STUBS_ ".balign 16\n" NANOLAP_HERE_(stub)                        \
-    open NANOLAP_RESERVE_(words, fence) NANOLAP_HERE_(reserved) fill NANOLAP_COMMIT_             \
-    NANOLAP_JUMP_(back) NANOLAP_HERE_(slow) NANOLAP_SLOW_(kind, words) ".popsection\n"
+    NANOLAP_HERE_("back") NANOLAP_STUBS_ ".balign 16\n" NANOLAP_HERE_("stub")                        \
+    open NANOLAP_RESERVE_(words, fence) NANOLAP_HERE_("reserved") fill NANOLAP_COMMIT_             \
+    NANOLAP_JUMP_("back") NANOLAP_HERE_("slow") NANOLAP_SLOW_(kind, words) ".popsection\n"
 #define NANOLAP_CODE_(name, kind, words, fence, payload)                                         \
     NANOLAP_SITE_ NANOLAP_STUB_(kind, words, NANOLAP_OPEN_, fence, NANOLAP_STAMP_ payload)       \
     NANOLAP_NOTE_(name, kind)
 
+/* A probe in a constexpr function does nothing while the compiler evaluates it. */
+#if defined(__cplusplus) && __cplusplus >= 202002L
+#define NANOLAP_RUN_ if (!__builtin_is_constant_evaluated()) NANOLAP_ASM_
+#else
+#define NANOLAP_RUN_ NANOLAP_ASM_
+#endif
+
 #define NANOLAP_POINT_(name, kind)                                                               \
     do {                                                                                         \
-        NANOLAP_ASM_(NANOLAP_CODE_(name, kind, 0, "", "") : : NANOLAP_PLACE_ : NANOLAP_CLOBBERS_); \
+        NANOLAP_RUN_(NANOLAP_CODE_(name, kind, 0, "", "") : : NANOLAP_PLACE_ : NANOLAP_CLOBBERS_); \
     } while (0)
 #define NANOLAP_VALUE_(name, kind, fence, first)                                                 \
     do {                                                                                         \
-        NANOLAP_LET_(nanolap_a_, first);                                                         \
-        NANOLAP_ASM_(NANOLAP_CODE_(name, kind, 1, fence, NANOLAP_MARK_(1) NANOLAP_STORE_A_)      \
-                     : : NANOLAP_PLACE_, [a] NANOLAP_OPERAND_(nanolap_a_) : NANOLAP_CLOBBERS_);  \
+        const int64_t nanolap_a_ = NANOLAP_INTEGER_(first);                                      \
+        NANOLAP_RUN_(NANOLAP_CODE_(name, kind, 1, fence, NANOLAP_MARK_(1) NANOLAP_STORE_A_)      \
+                     : : NANOLAP_PLACE_, [a_] NANOLAP_OPERAND_(nanolap_a_) : NANOLAP_CLOBBERS_); \
     } while (0)
 #define NANOLAP_VALUES_(name, kind, first, second)                                               \
     do {                                                                                         \
-        NANOLAP_LET_(nanolap_a_, first);                                                         \
-        NANOLAP_LET_(nanolap_b_, second);                                                        \
-        NANOLAP_ASM_(NANOLAP_CODE_(name, kind, 2, "",                                            \
+        const int64_t nanolap_a_ = NANOLAP_INTEGER_(first);                                      \
+        const int64_t nanolap_b_ = NANOLAP_INTEGER_(second);                                     \
+        NANOLAP_RUN_(NANOLAP_CODE_(name, kind, 2, "",                                            \
                                    NANOLAP_MARK_(2) NANOLAP_STORE_A_ NANOLAP_STORE_B_)           \
-                     : : NANOLAP_PLACE_, [a] NANOLAP_OPERAND_(nanolap_a_),                       \
-                         [b] NANOLAP_OPERAND_(nanolap_b_) : NANOLAP_CLOBBERS_);                  \
+                     : : NANOLAP_PLACE_, [a_] NANOLAP_OPERAND_(nanolap_a_),                      \
+                         [b_] NANOLAP_OPERAND_(nanolap_b_) : NANOLAP_CLOBBERS_);                 \
     } while (0)
+/* One expression, so that a temporary that holds the text lives until the text is copied. */
 #define NANOLAP_TEXT_(name, kind, text, length)                                                  \
     do {                                                                                         \
-        const void *const nanolap_a_ = (text);                                                   \
-        NANOLAP_LET_(nanolap_b_, length);                                                        \
-        NANOLAP_ASM_(NANOLAP_CODE_(name, kind, 2, "", NANOLAP_MARK_(2) NANOLAP_COPY_TEXT_)       \
-                     : : NANOLAP_PLACE_, [a] "r"(nanolap_a_), [b] "r"(nanolap_b_)                \
-                     : NANOLAP_TEXT_CLOBBERS_);                                                  \
+        const volatile void *nanolap_a_;                                                         \
+        (void)(nanolap_a_ = (text)), __extension__({                                             \
+            const int64_t nanolap_b_ = NANOLAP_INTEGER_(length);                                 \
+            NANOLAP_RUN_(NANOLAP_CODE_(name, kind, 2, "", NANOLAP_MARK_(2) NANOLAP_COPY_TEXT_)   \
+                         : : NANOLAP_PLACE_, [a_] "r"(nanolap_a_), [b_] "r"(nanolap_b_)          \
+                         : NANOLAP_TEXT_CLOBBERS_);                                              \
+        });                                                                                      \
     } while (0)
 
 /* A region is one site. Its stub leaves the token behind, and the end is recorded if and only if
  * there is one, so a region cannot be half toggled. The end's id is the next one. */
-#define NANOLAP_ENTER_(name, kind, variable)                                                     \
-    NANOLAP_ASM_(NANOLAP_SITE_                                                                   \
-                 NANOLAP_STUB_(kind, 0, NANOLAP_OPEN_REGION_, "", NANOLAP_STAMP_TOKEN_)          \
-                 NANOLAP_NOTE_(name, kind) : [token] "+r"(variable) : NANOLAP_PLACE_             \
-                 : NANOLAP_CLOBBERS_)
-
-#ifdef __cplusplus
-#define NANOLAP_INLINE_ inline __attribute__((__always_inline__, __no_instrument_function__))
-#else /* Not static, so that an extern inline function may hold a region. */
-#define NANOLAP_INLINE_                                                                          \
-    extern __inline__ __attribute__((__gnu_inline__, __always_inline__, __no_instrument_function__))
-#endif
+#define NANOLAP_ENTER_(name, kind)                                                               \
+    __extension__({                                                                              \
+        uint64_t nanolap_token_ = 0;                                                             \
+        NANOLAP_ASM_(NANOLAP_SITE_                                                               \
+                     NANOLAP_STUB_(kind, 0, NANOLAP_OPEN_REGION_, "", NANOLAP_STAMP_TOKEN_)      \
+                     NANOLAP_NOTE_(name, kind) : [token_] "+r"(nanolap_token_) : NANOLAP_PLACE_  \
+                     : NANOLAP_CLOBBERS_);                                                       \
+        nanolap_token_;                                                                          \
+    })
 
 /* Records the point that a token stands for. */
 NANOLAP_INLINE_ void nanolap_fire_(uint64_t nanolap_token_)
 {
-    NANOLAP_ASM_(NANOLAP_JUMP_(stub) NANOLAP_STUB_(6, 0, NANOLAP_OPEN_TOKEN_, "", NANOLAP_STAMP_TOKEN_)
-                 : : [token] "r"(nanolap_token_) : NANOLAP_CLOBBERS_);
+    NANOLAP_ASM_(NANOLAP_JUMP_("stub") NANOLAP_STUB_(6, 0, NANOLAP_OPEN_TOKEN_, "", NANOLAP_STAMP_TOKEN_)
+                 : : [token_] "r"(nanolap_token_) : NANOLAP_CLOBBERS_);
 }
 
 NANOLAP_INLINE_ void nanolap_leave_(const uint64_t *nanolap_token_)
@@ -344,16 +387,14 @@ NANOLAP_INLINE_ void nanolap_leave_(const uint64_t *nanolap_token_)
 
 #ifdef __cplusplus
 struct nanolap_region_ {
-    uint64_t token;
-    NANOLAP_INLINE_ ~nanolap_region_() { nanolap_leave_(&token); }
+    uint64_t token_;
+    NANOLAP_INLINE_ ~nanolap_region_() { nanolap_leave_(&token_); }
 };
-#define NANOLAP_REGION_(name, kind, variable)                                                    \
-    ::nanolap_region_ variable{0};                                                               \
-    NANOLAP_ENTER_(name, kind, variable.token)
+#define NANOLAP_REGION_(name, kind, variable) ::nanolap_region_ variable{NANOLAP_ENTER_(name, kind)}
 #else
 #define NANOLAP_REGION_(name, kind, variable)                                                    \
-    uint64_t variable __attribute__((__cleanup__(nanolap_leave_))) = 0;                          \
-    NANOLAP_ENTER_(name, kind, variable)
+    uint64_t variable __attribute__((__cleanup__(nanolap_leave_), __unused__)) =                 \
+        NANOLAP_ENTER_(name, kind)
 #endif
 
 #ifndef NANOLAP_RUNTIME_
@@ -370,7 +411,7 @@ __attribute__((__constructor__(101), __no_instrument_function__)) static void na
 }
 
 /* A weak reference takes nothing from an archive, but a common symbol does: this is what makes
- * linking with libnanolap.a bring in the runtime. */
+ * linking with libnanolap.a bring in the runtime. Some linkers need -u nanolap_listen instead. */
 __asm__(".ifndef nanolap_linked_\n.comm nanolap_linked_,4,4\n.hidden nanolap_linked_\n.endif");
 #endif
 

@@ -80,7 +80,6 @@ static void open_once(void)
     open_status = switchboard_open();
     if (open_status < 0)
         return;
-    stay_loaded();
     patch_prepare();
     environment_read();
     pthread_atfork(switchboard_lock, switchboard_unlock, forked);
@@ -89,7 +88,12 @@ static void open_once(void)
 static int runtime_open(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static _Atomic bool is_pinned;
     pthread_once(&once, open_once);
+    /* Not inside the above: it runs our module's constructors if they are due, and they come here.
+     */
+    if (open_status == 0 && !atomic_exchange(&is_pinned, true))
+        stay_loaded();
     return open_status;
 }
 
