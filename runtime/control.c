@@ -23,12 +23,24 @@ uint64_t control_namespace(const char *process)
     return stat(path, &about) == 0 ? about.st_ino : 0;
 }
 
-socklen_t control_address(uint64_t pid_namespace, uint32_t pid, struct sockaddr_un *address)
+static socklen_t abstract_address(const char *name, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     return offsetof(struct sockaddr_un, sun_path) + 1 +
-           (size_t)snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1,
-                            "nanolap/%" PRIu64 "/%" PRIu32, pid_namespace, pid);
+           (size_t)snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "nanolap/%.64s",
+                            name);
+}
+
+socklen_t control_address(uint64_t pid_namespace, uint32_t pid, struct sockaddr_un *address)
+{
+    char name[32];
+    snprintf(name, sizeof(name), "%" PRIu64 "/%" PRIu32, pid_namespace, pid);
+    return abstract_address(name, address);
+}
+
+socklen_t control_absence_address(const char *pool_name, struct sockaddr_un *address)
+{
+    return abstract_address(pool_name, address);
 }
 
 int control_send(int socket, struct control_packet *packet, int fd)

@@ -5,7 +5,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* If set, a host with probes listens even when it is not being recorded. */
+/* If set, a host with probes listens even when it is not being recorded. If 0, it never does, and
+ * so has no thread of ours. */
 #define LISTEN_VARIABLE "NANOLAP_LISTEN"
 /* A path to listen on as well. If a live process has it, PATH.PID is used. */
 #define SOCKET_VARIABLE "NANOLAP_SOCKET"
@@ -32,10 +33,18 @@ struct control_packet {
     uint8_t bytes[CONTROL_BYTES_MAX];
 };
 
+/* A datagram to `record`, from a process that cannot join. */
+struct control_absence {
+    int32_t code; /* an errno */
+    char name[60];
+};
+
 /* The inode of a process's PID namespace, or 0. `process` is a name in /proc. */
 uint64_t control_namespace(const char *process);
 /* The abstract address of a process, by the pid that it has in its own namespace. */
 socklen_t control_address(uint64_t pid_namespace, uint32_t pid, struct sockaddr_un *address);
+/* The abstract address for absences from the pool that the environment gives this name. */
+socklen_t control_absence_address(const char *pool_name, struct sockaddr_un *address);
 /* `fd` may be -1. Neither waits on a non-blocking socket. */
 int control_send(int socket, struct control_packet *packet, int fd);
 /* -EPROTO for a malformed packet. `*fd` is -1 unless one came with it. */

@@ -5,11 +5,13 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/absentees.h"
 #include "runtime/choice.h"
 #include "session/counters.h"
 
@@ -73,7 +75,7 @@ static int prepare_process(struct recording *recording, const struct arguments *
 int recording_prepare(struct recording *recording, const struct arguments *arguments,
                       struct error *error)
 {
-    *recording = (struct recording){.remote.fd = -1};
+    *recording = (struct recording){.remote.fd = -1, .absentees = -1};
     const bool is_live = option_given(arguments, "pid");
     if (is_live == (arguments->operand_count > 0))
         return error_set(error, EINVAL,
@@ -89,7 +91,7 @@ int recording_prepare(struct recording *recording, const struct arguments *argum
     return status;
 }
 
-static void name_pool(struct pool_source source)
+static void name_pool(struct recording *recording, struct pool_source source)
 {
     char name[64];
     struct stat about = {0};
@@ -98,6 +100,7 @@ static void name_pool(struct pool_source source)
     else
         snprintf(name, sizeof(name), "shm:%d", source.shm_id);
     setenv(POOL_VARIABLE, name, true);
+    recording->absentees = absentees_listen(name);
 }
 
 /* The child reports a failed exec through a pipe that a good one closes. */
@@ -105,7 +108,7 @@ static int spawn(struct recording *recording, struct error *error)
 {
     const struct pool_source source = session_source(recording->session);
     int report[2], code = 0;
-    name_pool(source);
+    name_pool(recording, source);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (pipe2(report, O_CLOEXEC) != 0)
         return launch_failed(recording->argv[0], errno, error);
@@ -127,6 +130,23 @@ static int spawn(struct recording *recording, struct error *error)
     return code ? launch_failed(recording->argv[0], code, error) : 0;
 }
 
+/* A daemon may keep the pool's descriptor for ever, so its memory is given back by hand. */
+static void release_session(struct recording *recording)
+{
+    if (recording->session && recording->argv) {
+        const struct pool *pool = session_pool(recording->session);
+        session_stop(recording->session);
+        madvise(pool->header, pool->bytes, MADV_REMOVE);
+    }
+    if (recording->session)
+        session_free(recording->session);
+    if (recording->absentees >= 0)
+        close(recording->absentees);
+    recording->session = NULL;
+    recording->absentees = -1;
+    recording->processes_seen = 0;
+}
+
 int recording_start(struct recording *recording, struct error *error)
 {
     struct session_options *options = &recording->options;
@@ -137,9 +157,7 @@ int recording_start(struct recording *recording, struct error *error)
     options->pattern_bytes = recording->patterns.text.count;
     options->facts = recording->facts.items;
     options->fact_count = recording->facts.count;
-    if (recording->session)
-        session_free(recording->session);
-    recording->session = NULL;
+    release_session(recording);
     int status = session_start(options, &recording->session, error);
     if (status == 0)
         status = recording->argv
@@ -162,7 +180,9 @@ static bool reap(struct recording *recording)
             continue;
         recording->child = 0;
         recording->child_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-        recording->child_ended_ns = clock_ns(CLOCK_MONOTONIC);
+        recording->lively_ns = clock_ns(CLOCK_MONOTONIC);
+        session_flush(recording->session);
+        recording->processes_seen = session_totals(recording->session).processes;
     }
     return pid == 0;
 }
@@ -186,14 +206,21 @@ static bool await_signal(struct recording *recording, int64_t ns)
 /* A daemon is the command's work, so the recording lasts as long as one with probes does. */
 static bool descendants_matter(struct recording *recording)
 {
-    const int64_t since_ns = clock_ns(CLOCK_MONOTONIC) - recording->child_ended_ns;
+    const int64_t since_ns = clock_ns(CLOCK_MONOTONIC) - recording->lively_ns;
     if (recording->was_interrupted)
         return since_ns < GRACE_NS / 10;
     if (since_ns < GRACE_NS)
         return true;
     session_flush(recording->session);
-    if (!session_totals(recording->session).live_processes)
+    const struct session_totals totals = session_totals(recording->session);
+    if (!totals.live_processes && totals.processes == recording->processes_seen) {
+        cli_say("%s has exited. What it left running has no probes now, and is not followed; to "
+                "record that too, have the command wait for it.",
+                recording->argv[0]);
         return false;
+    }
+    recording->lively_ns += since_ns;
+    recording->processes_seen = totals.processes;
     if (!recording->has_said_waiting)
         cli_say("%s has exited; recording what it left running, until that ends or Ctrl-C",
                 recording->argv[0]);
@@ -254,6 +281,8 @@ int recording_review(struct recording *recording, struct error *error)
                          "some probes were left off: a recording has room for %d, "
                          "and a region takes two",
                          PROBE_ID_MAX);
+    if (absentees_review(recording->absentees, error) < 0)
+        return -EACCES;
     if (!totals.probes)
         return recording->argv ? launch_explain_silence(&recording->launch, recording->argv, error)
                                : error_set(error, ENOENT, "the process has no probes");
@@ -274,8 +303,7 @@ int recording_review(struct recording *recording, struct error *error)
 void recording_free(struct recording *recording)
 {
     recording_stop(recording);
-    if (recording->session)
-        session_free(recording->session);
+    release_session(recording);
     remote_close(&recording->remote);
     launch_free(&recording->launch);
     free(recording->patterns.text.items);

@@ -28,9 +28,11 @@ struct recording {
 
     char *const *argv; /* NULL for a live process */
     struct launch launch;
-    pid_t child;      /* 0 once it has been waited for */
-    int child_status; /* as a shell gives it */
-    int64_t child_ended_ns;
+    pid_t child;       /* 0 once it has been waited for */
+    int child_status;  /* as a shell gives it */
+    int absentees;     /* a descriptor, or -1 */
+    int64_t lively_ns; /* when the command, or a process with probes, was last seen */
+    uint32_t processes_seen;
     bool was_interrupted, has_said_waiting, ignores_children;
 };
 

@@ -18,8 +18,9 @@ struct vigil {
 struct process {
     int64_t serial;
     uint32_t cell;
-    uint32_t pid;     /* as we see it, if we can */
-    uint32_t own_pid; /* in its own namespace */
+    uint32_t pid;        /* as we see it, if we can */
+    uint32_t own_pid;    /* in its own namespace */
+    uint32_t tid_offset; /* from that namespace to ours, for the thread last found */
     uint64_t pid_namespace;
     bool is_visible; /* we can tell when it, and its threads, have ended */
     bool is_gone;    /* known to have ended, though not all its announcements may be taken */

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "runtime/control.h"
 #include "runtime/system.h"
 
@@ -22,32 +23,52 @@ uint32_t identity_own_id(uint32_t pid, uint32_t tid)
     return last ? (uint32_t)strtoul(last, NULL, 10) : 0;
 }
 
-/* Among processes if `pid` is 0, else among its threads. */
-static uint32_t find(uint32_t pid, uint64_t pid_namespace, uint32_t own_id)
+static int by_distance(const void *a, const void *b, void *guess)
 {
-    char path[32];
-    snprintf(path, sizeof(path), pid ? "/proc/%u/task" : "/proc", pid);
-    DIR *folder = opendir(path);
-    uint32_t found = 0;
-    for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
+    const int64_t to = *(const uint32_t *)guess;
+    const int64_t first = llabs(*(const uint32_t *)a - to),
+                  second = llabs(*(const uint32_t *)b - to);
+    return (first > second) - (first < second);
+}
+
+/* Among processes if `pid` is 0, else among its threads. Each candidate costs a file's reading, so
+ * those nearest to the guess go first. */
+static uint32_t find(uint32_t pid, uint64_t pid_namespace, uint32_t own_id, uint32_t guess)
+{
+    char name[32];
+    snprintf(name, sizeof(name), pid ? "/proc/%u/task" : "/proc", pid);
+    DIR *folder = opendir(name);
+    if (!folder)
+        return 0;
+    ARRAY(uint32_t) ids = {0};
+    for (const struct dirent *entry; (entry = readdir(folder));) {
         const uint32_t id = (uint32_t)strtoul(entry->d_name, NULL, 10);
-        if (id && (pid || control_namespace(entry->d_name) == pid_namespace) &&
+        if (id && !ARRAY_PUSH(ids, id))
+            break;
+    }
+    closedir(folder);
+    if (ids.count)
+        qsort_r(ids.items, ids.count, sizeof(*ids.items), by_distance, &guess);
+    uint32_t found = 0;
+    for (size_t i = 0; i < ids.count && !found; i++) {
+        const uint32_t id = ids.items[i];
+        snprintf(name, sizeof(name), "%u", id);
+        if ((pid || control_namespace(name) == pid_namespace) &&
             identity_own_id(pid ? pid : id, id) == own_id)
             found = id;
     }
-    if (folder)
-        closedir(folder);
+    free(ids.items);
     return found;
 }
 
 uint32_t identity_find_process(uint64_t pid_namespace, uint32_t own_pid)
 {
-    return find(0, pid_namespace, own_pid);
+    return find(0, pid_namespace, own_pid, UINT32_MAX);
 }
 
-uint32_t identity_find_thread(uint32_t pid, uint32_t own_tid)
+uint32_t identity_find_thread(uint32_t pid, uint32_t own_tid, uint32_t guess)
 {
-    return find(pid, 0, own_tid);
+    return find(pid, 0, own_tid, guess);
 }
 
 bool identity_exists(uint32_t pid, uint32_t tid)

@@ -37,6 +37,7 @@ static void process_locate(struct collector *collector, struct process *process)
     process->is_visible = pid;
     if (pid) {
         process->pid = pid;
+        process->tid_offset = pid - process->own_pid;
         map_put(&collector->namespaces_seen, process->pid_namespace, 1);
     }
     process->is_gone = !pid && map_get(&collector->namespaces_seen, process->pid_namespace);
@@ -88,11 +89,13 @@ static void stream_describe(struct collector *collector, struct stream *stream)
 
 static void stream_locate(struct collector *collector, struct stream *stream)
 {
-    const struct process *process = stream->process;
+    struct process *process = stream->process;
     stream->tid = stream->own_tid;
     if (!process->is_visible || process->pid_namespace == collector->pid_namespace)
         return;
-    const uint32_t tid = identity_find_thread(process->pid, stream->own_tid);
+    const uint32_t tid =
+        identity_find_thread(process->pid, stream->own_tid, stream->own_tid + process->tid_offset);
+    process->tid_offset = tid ? tid - stream->own_tid : process->tid_offset;
     stream->tid = tid ? tid : stream->tid;
     stream->is_gone = !tid;
 }

@@ -5,6 +5,6 @@
 
 /* Only the first call does anything. */
 void environment_read(void);
-bool environment_wants_listener(void);
+bool environment_wants_listener(bool is_recorded);
 /* Joins the recording that it names. False if there is none. */
 bool environment_attach(void);

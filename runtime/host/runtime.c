@@ -97,14 +97,10 @@ static int runtime_open(void)
     return open_status;
 }
 
-/* TSan stops checking the forked child of a process with two threads, and kills it if it starts
- * one. So its hosts get ours only if they ask. */
-extern void __tsan_init(void) __attribute__((weak));
-
 static void start(void)
 {
     if (!has_started && !atomic_exchange(&has_started, true) &&
-        ((environment_attach() && !__tsan_init) || environment_wants_listener()))
+        environment_wants_listener(environment_attach()))
         listener_start();
 }
 

@@ -46,6 +46,29 @@ Test(hosts_confined, a_setuid_program_is_refused_with_the_reason)
     assert_contains(run.err, "is setuid");
 }
 
+Test(hosts_confined, a_process_that_cannot_join_runs_on_and_is_named)
+{
+    build_program("host_steps", "");
+    struct result run =
+        sh("nanolap record --buffer 2G -- sh -c 'ulimit -v 1500000; ./host_steps work=1'");
+    cr_assert_eq(run.status, 125);
+    assert_contains(run.out, "digest");
+    assert_contains(run.err, "host_steps could not map the rings");
+    assert_contains(run.err, "--buffer");
+    need_ability("unshare -rpf --mount-proc true");
+    run = sh("nanolap record -- unshare -rpf --mount-proc ./host_steps work=1 close exec work=1");
+    cr_assert_eq(run.status, 0);
+    assert_contains(run.err, "warning: host_steps could not map the rings");
+}
+
+Test(hosts_confined, a_host_that_must_stay_single_threaded_can)
+{
+    build_program("host_steps", "");
+    need_ability("./host_steps unshare_user");
+    const char *command = "./host_steps work=900 fork unshare_user work=900";
+    cr_assert_eq(host_record_under("env NANOLAP_LISTEN=0", "", command).lost, 0);
+}
+
 Test(hosts_confined, a_private_tmp_and_a_full_dev_shm_do_not_matter)
 {
     build_program("host_steps", "");

@@ -65,6 +65,16 @@ Test(hosts_processes, execs_and_daemons_are_followed)
     cr_assert_eq(host_count_processes(), 2);
 }
 
+Test(hosts_processes, a_background_job_with_no_probes_is_left_with_a_word)
+{
+    const struct result run =
+        sh("nanolap record -- sh -c 'sleep 60 & echo $! >job; ./host_steps work=1';"
+           "stat -L -c %%b /proc/$(cat job)/fd/100; kill $(cat job)");
+    cr_assert_eq(run.status, 0);
+    assert_contains(run.err, "is not followed");
+    assert_contains(run.out, "\n0\n"); /* it keeps the pool's descriptor, but none of its memory */
+}
+
 Test(hosts_processes, wrapper_scripts_are_followed)
 {
     write_file("wrapper",

@@ -148,6 +148,12 @@ static void step_setuid(void)
     REQUIRE(setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
 }
 
+/* The kernel refuses this to a process with two threads. */
+static void step_unshare_user(void)
+{
+    REQUIRE(unshare(CLONE_NEWUSER) == 0);
+}
+
 static void step_file_limit(long bytes)
 {
     REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, bytes}) == 0);
@@ -302,6 +308,7 @@ static const struct {
     {"chdir", step_chdir, NULL},
     {"chroot", step_chroot, NULL},
     {"setuid", step_setuid, NULL},
+    {"unshare_user", step_unshare_user, NULL},
     {"file_limit", NULL, step_file_limit},
     {"deny_write_execute", step_deny_write_execute, NULL},
     {"deny_proc_mem", step_deny_proc_mem, NULL},
