@@ -12,7 +12,8 @@ generate() { # shape, events; sets events, bytes_each and encode_ns
 
 analyse() { # arguments of nanolap; sets ns, reads, mib and cpu_ns
     local line
-    line=$("$BUILD/bench/analyse" "$events" "$BUILD/nanolap" "$@" "$WORK/trace.lap")
+    line=$("$BUILD/bench/analyse" "$events" "$BUILD/nanolap" "$@" "$WORK/trace.lap" 2>"$WORK/log") ||
+        { cat "$WORK/log" >&2; exit 1; }
     read -r ns reads mib cpu_ns <<<"$line"
 }
 
@@ -40,6 +41,7 @@ figure "disk, six counters" "$(awk "BEGIN { print ($bytes_each - $plain_bytes) /
     "bytes a counter"
 
 tiny() { # arguments of nanolap
+    rm -f "$WORK/out"
     analyse "$@"
     figure "tiny trace, ${*//$WORK\//}" "$(awk "BEGIN { print $ns * $events / 1e6 }")" 20 ms
 }
