@@ -23,6 +23,8 @@ enum control_verb {
     CONTROL_DISABLE,
     CONTROL_ATTACH, /* comes with the pool's descriptor, or `number` is its System V id */
     CONTROL_DETACH,
+    CONTROL_SNAPSHOT,      /* asks the recorder for one; the reply's `number` is its ticket */
+    CONTROL_SNAPSHOT_DONE, /* the reply is 1 once that of ticket `number` is written */
 };
 
 struct control_packet {

@@ -101,6 +101,8 @@ struct pool_header {
     _Atomic uint32_t counter_errno; /* why some thread has no hardware counters, or 0 */
     _Atomic int64_t first_turn_ticks;
     _Atomic uint32_t next_id, definition_bytes, state_changes;
+    /* For a flight recorder. Hosts count up the second; the collector writes the others. */
+    _Atomic uint32_t takes_snapshots, snapshots_asked, snapshots_done;
     enum selection selection;
     uint32_t pattern_bytes, choice_count;
     struct pool_list free[CELL_KIND_COUNT], announced;

@@ -28,10 +28,8 @@ static bool holds_trace(const char *path)
 
 static void outcome_tell(const struct baseline_runs *runs, const char *path, size_t bytes)
 {
-    struct error damage;
     ARRAY_EACH (run, runs->list)
-        if (catalog_damage(run->catalog, &damage))
-            cli_say("warning: %s %s", run->file->name, damage.text);
+        input_warn(run->catalog, run->file->name);
     cli_say("wrote %s: %s in %s", path, term_plural(runs->list.count, "run").text,
             units_bytes(bytes).text);
     if (runs->list.count < COMPARE_RUNS_MIN)

@@ -36,7 +36,7 @@ struct arguments {
     size_t operand_count;
 };
 
-enum { OPTION_LISTS_MAX = 5 };
+enum { OPTION_LISTS_MAX = 8 };
 
 struct command {
     const char *name;

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "cli/export.h"
+#include "cli/input.h"
 #include "formats/csv_write.h"
 
 #define TRANSACTION_OPTIONS " where by route begin end join-processes metric "
@@ -13,12 +14,10 @@ enum { MARGIN_NS_MIN = 10000 };
 static int read_trace(struct job *job, const struct input_file *input)
 {
     const int status = query_read(&job->query, input->path, &job->error);
-    struct error damage;
     if (status < 0)
         input_file_reword(input, &job->error);
-    if (!status && !job->has_warned &&
-        catalog_damage(job->query.catalogs.items[job->query.catalogs.count - 1], &damage))
-        cli_say("warning: %s %s", input->name, damage.text);
+    if (!status && !job->has_warned)
+        input_warn(job->query.catalogs.items[job->query.catalogs.count - 1], input->name);
     return status;
 }
 

@@ -66,6 +66,15 @@ void input_hide_progress(void)
     progress_hidden = true;
 }
 
+void input_warn(const struct catalog *catalog, const char *name)
+{
+    struct error message;
+    if (catalog_damage(catalog, &message))
+        cli_say("warning: %s %s", name, message.text);
+    if (catalog_kept(catalog, &message))
+        cli_say("note: %s %s", name, message.text);
+}
+
 /* Into the summary, if there is one. */
 static int trace_read(struct query *query, struct summary *summary, const char *path, bool quiet)
 {
@@ -77,9 +86,8 @@ static int trace_read(struct query *query, struct summary *summary, const char *
     progress_stop();
     if (status < 0)
         cli_say("%s", error.text);
-    if (!status && !quiet &&
-        catalog_damage(query->catalogs.items[query->catalogs.count - 1], &error))
-        cli_say("warning: %s %s", path, error.text);
+    if (!status && !quiet)
+        input_warn(query->catalogs.items[query->catalogs.count - 1], path);
     return status;
 }
 

@@ -20,6 +20,8 @@ int input_read_into(struct query *query, struct summary *summary, char *const *p
  * of each of the query's catalogs, for free(). */
 int input_summarise(struct query *query, struct summary *summary, char *const *paths,
                     char *const *names, size_t count, char ***recordings);
+/* Says what a trace that was read lacks: through damage, or as a flight recording. */
+void input_warn(const struct catalog *catalog, const char *name);
 /* For a command that prints as it reads, where the bar would mix with its output. */
 void input_hide_progress(void);
 

@@ -1,14 +1,11 @@
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/must.h"
-#include "base/outfile.h"
-#include "base/units.h"
-#include "cli/recording.h"
-#include "report/term.h"
+#include "cli/destination.h"
+#include "cli/monitor.h"
 
-enum { WAIT_NS = 250000000, REPEATS_MAX = 10000 };
+enum { WAIT_NS = 50000000, REPEATS_MAX = 10000 };
 
 static const struct option_spec record_options[] = {
     {"output", 'o', "FILE", "write the trace here (default nanolap.lap; with -p, - is stdout)"},
@@ -16,107 +13,83 @@ static const struct option_spec record_options[] = {
     {0},
 };
 
-/* An earlier trace is replaced only by a good one. With none to protect, the file takes its name at
- * once, so that it can be read while it grows. */
-struct destination {
-    struct outfile file;
-    const char *path;
-    bool is_new;
+struct run {
+    struct recording *recording;
+    struct destination destination;
+    struct monitor monitor;
+    bool has_checked, is_export_failing;
 };
 
-static int destination_open(struct destination *destination, const char *path, struct error *error)
-{
-    *destination = (struct destination){.path = path};
-    if (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
-        return error_set(error, EINVAL, "a trace is binary: send -o - to a file or a pipe");
-    int status = outfile_open(&destination->file, path, error);
-    destination->is_new = status == 0 && destination->file.part && access(path, F_OK) != 0;
-    if (destination->is_new && (status = outfile_publish(&destination->file, error)) < 0)
-        outfile_discard(&destination->file);
-    return status;
-}
-
-static void destination_abandon(struct destination *destination)
-{
-    if (destination->is_new)
-        unlink(destination->path);
-    outfile_discard(&destination->file);
-}
-
-/* What was written before the failure is a sound trace, and is kept. */
-static int destination_fail(struct destination *destination, struct session_totals totals,
-                            struct error *error)
-{
-    char *part = destination->file.part;
-    const bool is_kept = totals.events && totals.bytes && (part || destination->is_new);
-    error_set(error, -totals.status, "cannot write %s: %s. The recording has stopped%s%s%s",
-              destination->path, strerror(-totals.status),
-              is_kept ? "; what was written is in " : ".",
-              !is_kept ? ""
-              : part   ? part
-                       : destination->path,
-              is_kept ? "." : "");
-    if (is_kept) {
-        destination->file.part = NULL;
-        destination->is_new = false;
-        free(part);
-    }
-    destination_abandon(destination);
-    clearerr(stdout);
-    return totals.status;
-}
-
-static void summarise(const char *path, struct session_totals totals)
-{
-    cli_say("recorded %s from %s to %s (%s)", term_plural(totals.events, "event").text,
-            term_plural(totals.threads, "thread").text,
-            strcmp(path, "-") == 0 ? "standard output" : path, units_bytes(totals.bytes).text);
-    if (totals.lost_events)
-        cli_say("warning: lost %s because the rings were full. Enable fewer probes, or raise "
-                "--buffer.",
-                term_plural(totals.lost_events, "event").text);
-}
-
-static int conclude(struct recording *recording, struct destination *destination,
+static int run_open(struct run *run, const struct arguments *arguments, const char *path,
                     struct error *error)
 {
-    recording_stop(recording);
-    const struct session_totals totals = session_totals(recording->session);
-    if (totals.status < 0)
-        return destination_fail(destination, totals, error);
-    int status = recording_review(recording, error);
-    const bool is_empty = !totals.events && !totals.lost_events;
-    if (status == 0 && is_empty && recording->child_status && destination->file.part)
-        status = error_set(error, ECANCELED, "%s failed before any probe fired, so %s is unchanged",
-                           recording->argv[0], destination->path);
-    if (status < 0 && is_empty) {
-        destination_abandon(destination);
-        return status;
-    }
-    if (status < 0)
-        cli_say("warning: %s", error->text);
-    status = outfile_commit(&destination->file, error);
+    int status = destination_open(&run->destination, path, run->recording, error);
     if (status == 0)
-        summarise(destination->path, totals);
+        status = destination_add_flight(&run->destination, run->recording, arguments, error);
+    if (status == 0 && option_given(arguments, "openmetrics"))
+        status = monitor_open(&run->monitor, run->recording, arguments, error);
     return status;
 }
 
-static int record_once(struct recording *recording, const char *path)
+/* A misspelt name in --keep would keep nothing for days, so it is found once there are probes. */
+static int keep_check(struct run *run, struct error *error)
 {
-    struct destination destination;
+    struct session *session = run->recording->session;
+    if (!run->destination.flight || run->has_checked || session_flush(session) < 0 ||
+        !session_totals(session).probes)
+        return 0;
+    run->has_checked = true;
+    return flight_check(run->destination.flight, error);
+}
+
+/* The recording goes on without the file, which may yet come back. */
+static void export_refresh(struct run *run)
+{
     struct error error;
-    int status = destination_open(&destination, path, &error);
-    recording->options.output = trace_output_stream;
-    recording->options.context = destination.file.stream;
-    if (status == 0 && (status = recording_start(recording, &error)) < 0) {
-        recording_stop(recording);
-        destination_abandon(&destination);
+    const bool is_failing = monitor_export(&run->monitor, &error) < 0;
+    if (is_failing && !run->is_export_failing)
+        cli_say("warning: %s", error.text);
+    run->is_export_failing = is_failing;
+}
+
+static int run_conclude(struct run *run, struct error *error)
+{
+    run->has_checked = false;
+    struct error mistake;
+    const int checked = keep_check(run, &mistake);
+    int status = destination_conclude(&run->destination, run->recording, error);
+    if (status == 0 && run->monitor.path && (status = live_close(&run->monitor.live, error)) == 0)
+        status = monitor_export(&run->monitor, error);
+    return status == 0 && checked < 0 ? error_set(error, -checked, "%s", mistake.text) : status;
+}
+
+static int run_record(struct run *run, struct error *error)
+{
+    struct recording *recording = run->recording;
+    int status = recording_start(recording, error);
+    if (status == 0 && !recording->argv)
+        status = keep_check(run, error);
+    while (status == 0 && recording_wait(recording, WAIT_NS)) {
+        /* A library that the command has yet to load may bring the name. */
+        if (keep_check(run, error) < 0)
+            cli_say("warning: %s", error->text);
+        if (run->monitor.path && monitor_is_due(&run->monitor))
+            export_refresh(run);
     }
-    if (status == 0) {
-        while (recording_wait(recording, WAIT_NS)) {
-        }
-        status = conclude(recording, &destination, &error);
-    }
+    recording_stop(recording);
+    return status < 0 ? status : run_conclude(run, error);
+}
+
+static int record_once(struct recording *recording, const struct arguments *arguments,
+                       const char *path)
+{
+    struct run run = {.recording = recording};
+    struct error error;
+    int status = run_open(&run, arguments, path, &error);
+    if (status == 0)
+        status = run_record(&run, &error);
+    destination_abandon(&run.destination);
+    monitor_free(&run.monitor);
     if (status < 0)
         cli_say("%s", error.text);
     const int child_status = recording_reap(recording);
@@ -125,7 +98,8 @@ static int record_once(struct recording *recording, const char *path)
     return child_status;
 }
 
-static int record_repeatedly(struct recording *recording, const char *path, int64_t count)
+static int record_repeatedly(struct recording *recording, const struct arguments *arguments,
+                             const char *path, int64_t count)
 {
     const size_t length = strlen(path), suffix = strlen(".lap");
     const size_t stem =
@@ -134,7 +108,7 @@ static int record_repeatedly(struct recording *recording, const char *path, int6
     for (int run = 1; run <= count && !status && !recording->was_interrupted; run++) {
         char *numbered;
         MUST(asprintf(&numbered, "%.*s.%d.lap", (int)stem, path, run) >= 0);
-        status = record_once(recording, numbered);
+        status = record_once(recording, arguments, numbered);
         free(numbered);
     }
     return status;
@@ -151,10 +125,8 @@ static int check_options(const struct arguments *arguments, const struct recordi
                          "belongs to the command");
     if (*repeats && !recording->argv && !recording->duration_ns)
         return error_set(error, EINVAL, "with -p, --repeat needs -d, the length of each run");
-    char output[PATH_MAX], program[PATH_MAX];
-    if (recording->argv && realpath(path, output) && realpath(recording->launch.path, program) &&
-        strcmp(output, program) == 0)
-        return error_set(error, EINVAL, "-o would overwrite the program itself");
+    if (option_given(arguments, "interval") && !option_given(arguments, "openmetrics"))
+        return error_set(error, EINVAL, "--interval goes with --openmetrics");
     return 0;
 }
 
@@ -169,8 +141,8 @@ static int record_run(const struct arguments *arguments)
         check_options(arguments, &recording, path, &repeats, &error) < 0)
         cli_say("%s", error.text);
     else
-        status =
-            repeats ? record_repeatedly(&recording, path, repeats) : record_once(&recording, path);
+        status = repeats ? record_repeatedly(&recording, arguments, path, repeats)
+                         : record_once(&recording, arguments, path);
     recording_free(&recording);
     return status;
 }
@@ -185,12 +157,17 @@ COMMAND(record) = {
              "file. It ends when the program does, after -d, or at Ctrl-C; the probes of a\n"
              "program that runs on are then put back as they were.\n"
              "\n"
+             "With --keep or --max-size it is a flight recorder, which can run for days: the\n"
+             "file has the statistics of every transaction, but only some of the timelines.\n"
+             "\n"
              "It exits with COMMAND's status, or with 125 for a failure of its own. A failed\n"
              "recording leaves an earlier trace as it was.",
     .example = "nanolap record -- ./app --port 9000\n"
                "nanolap record -e 'order_*' -d 10s -p 4242\n"
+               "nanolap record --keep 'total > 1ms' --max-size 1G -p 4242\n"
                "ssh host nanolap record -p 4242 -d 1m -o - > run.lap",
-    .options = {record_options, recording_options, remote_options},
+    .options = {record_options, recording_options, flight_option_specs, monitor_options,
+                remote_options},
     .wraps = true,
     .run = record_run,
 };

@@ -12,7 +12,7 @@
 #include "runtime/system.h"
 #include "session/identity.h"
 
-enum { STARTUP_NS = 1000000000, RETRY_US = 1000, REPLY_SECONDS = 5 };
+enum { STARTUP_NS = 1000000000, RETRY_US = 1000, REPLY_SECONDS = 5, SNAPSHOT_SECONDS = 20 };
 
 const struct option_spec remote_options[] = {
     {"pid", 'p', "PID", "a live process that was started by 'run' or 'record', or that listens"},
@@ -179,6 +179,15 @@ static int explain(const struct remote *remote, int status, struct error *error)
         return error_set(error, EBUSY, "process %d is already being recorded", pid);
     case EPERM:
         return error_set(error, EPERM, "cannot toggle probes in process %d: " PATCH_REFUSED, pid);
+    case ENODATA:
+        return error_set(error, ENODATA,
+                         "process %d is not being recorded. A snapshot is taken by 'nanolap record "
+                         "--keep EXPR -p %d'.",
+                         pid, pid);
+    case ENOMEDIUM:
+        return error_set(error, ENOMEDIUM,
+                         "process %d is not under a flight recorder, which 'record --keep' starts",
+                         pid);
     case EPROTO:
         return error_set(error, EPROTO, "process %d runs another version of nanolap", pid);
     default:
@@ -239,4 +248,19 @@ int remote_detach(struct remote *remote, struct error *error)
 {
     packet.size = 0;
     return ask(remote, CONTROL_DETACH, -1, error);
+}
+
+int remote_snapshot(struct remote *remote, struct error *error)
+{
+    const int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + SNAPSHOT_SECONDS * INT64_C(1000000000);
+    packet.size = 0;
+    int status = ask(remote, CONTROL_SNAPSHOT, -1, error);
+    while (status == 0 && clock_ns(CLOCK_MONOTONIC) < until_ns) {
+        usleep(10 * RETRY_US);
+        status = ask(remote, CONTROL_SNAPSHOT_DONE, -1, error);
+    }
+    return status ? MIN(status, 0)
+                  : error_set(error, ETIMEDOUT,
+                              "the recorder of process %d took no snapshot in %d s. Is it stopped?",
+                              remote->pid, SNAPSHOT_SECONDS);
 }

@@ -25,3 +25,5 @@ int remote_toggle(struct remote *remote, const char *patterns, size_t bytes, boo
                   struct error *error);
 int remote_attach(struct remote *remote, struct pool_source source, struct error *error);
 int remote_detach(struct remote *remote, struct error *error);
+/* Returns once the flight recorder that it is under has written one. */
+int remote_snapshot(struct remote *remote, struct error *error);

@@ -33,8 +33,8 @@ static int settings_read(const struct arguments *arguments, struct settings *set
 static void thinning_tell(const struct query *query)
 {
     ARRAY_EACH (catalog, query->catalogs) {
-        if (catalog_info(*catalog, BASELINE_THINNED)) {
-            cli_say("warning: this baseline keeps p50, p90, p95, p99 and p99.9 exactly; other "
+        if (catalog_info(*catalog, BASELINE_THINNED) || (*catalog)->flight.is_thinned) {
+            cli_say("warning: this file keeps p50, p90, p95, p99 and p99.9 exactly; other "
                     "percentiles are interpolated");
             return;
         }

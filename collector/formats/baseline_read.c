@@ -5,6 +5,7 @@
 #include "formats/baseline_layout.h"
 #include "formats/source.h"
 #include "timeline/feed.h"
+#include "timeline/totals.h"
 
 struct reading {
     struct baseline_runs *runs;
@@ -111,18 +112,6 @@ static int take_options(struct reading *reading, const struct record *record)
     return 0;
 }
 
-static int take_outcome(struct reading *reading, const struct record *record)
-{
-    const int32_t name = names_add(&reading->query->names, record->texts[1], SIZE_MAX / 2);
-    enum outcome outcome = 0;
-    while (outcome < OUTCOME_COUNT && strcmp(outcomes[outcome].key, record->texts[0]) != 0)
-        outcome++;
-    if (name < 0 || name > UINT16_MAX || outcome == OUTCOME_COUNT || record->numbers[0] < 0)
-        return -EBADMSG;
-    tally_add(&reading->tally, outcome, (uint16_t)name, (uint64_t)record->numbers[0]);
-    return 0;
-}
-
 static int take_run(struct reading *reading, const struct record *record)
 {
     struct catalog *catalog = catalog_get(reading);
@@ -155,7 +144,7 @@ static int take_record(struct reading *reading, const struct record *record)
     case BASELINE_OPTIONS:
         return take_options(reading, record);
     case BASELINE_OUTCOME:
-        return take_outcome(reading, record);
+        return totals_take_outcome(&reading->tally, &reading->query->names, record);
     case BASELINE_RUN:
         return take_run(reading, record);
     case BASELINE_HITS: {

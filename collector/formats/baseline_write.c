@@ -5,15 +5,14 @@
 #include "base/must.h"
 #include "base/outfile.h"
 #include "formats/baseline_layout.h"
+#include "timeline/totals.h"
 
 /* In buckets, of which 1,024 make a factor of two. */
 static const uint32_t widths[] = {0, 8, 24, 64, 160};
 
 static void put(struct summary_bytes *out, struct record record)
 {
-    MUST(ARRAY_RESERVE(out->bytes, out->bytes.count + record_bound(&record)));
-    out->bytes.count =
-        (size_t)(record_encode(&record, out->bytes.items + out->bytes.count) - out->bytes.items);
+    MUST(RECORD_APPEND(out->bytes, &record));
 }
 
 static void put_options(struct summary_bytes *out, struct query_options options)
@@ -47,7 +46,8 @@ static void put_catalog(struct summary_bytes *out, const struct catalog *catalog
                                   picoseconds(catalog->counter_cost_ns)}});
     /* A command line may hold a password, and this file gets committed. */
     ARRAY_EACH (info, catalog->info)
-        if (strcmp(info->key, "command") != 0)
+        if (strcmp(info->key, "command") != 0 &&
+            (strcmp(info->key, FLIGHT_KEY) != 0 || !catalog->flight.shows_all))
             put(out, (struct record){RECORD_INFO, .key = info->key, .value = info->value});
     for (uint32_t i = 0; i < catalog->counter_count; i++)
         put(out, (struct record){RECORD_COUNTER, .counter = {i}, .name = catalog->counters[i]});
@@ -65,21 +65,6 @@ static void put_catalog(struct summary_bytes *out, const struct catalog *catalog
                              .ticks = catalog->latest_ticks});
 }
 
-static void put_tally(struct summary_bytes *out, const struct tally *tally,
-                      const struct names *names)
-{
-    for (uint32_t name = 0; name < tally->by_name.count; name++) {
-        for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
-            const uint64_t count = tally->by_name.items[name].counts[outcome];
-            if (count)
-                put(out, (struct record){
-                             (enum record_type)BASELINE_OUTCOME, .numbers = {(int64_t)count},
-                             .texts = {outcomes[outcome].key,
-                                       name < names->texts.count ? names_text(names, name) : ""}});
-        }
-    }
-}
-
 static void put_run(struct summary_bytes *out, const struct baseline_run *run, struct query *query,
                     const struct summary_thinning *thinning)
 {
@@ -92,9 +77,9 @@ static void put_run(struct summary_bytes *out, const struct baseline_run *run, s
              summary_encode(&summary, query_tables(query), thinning, &thinned) == 0);
     const struct summary_bytes *stored = thinning->width ? &thinned : &run->summary;
     put_catalog(out, catalog);
-    if (thinning->width)
+    if (thinning->width || catalog->flight.is_thinned)
         put(out, (struct record){RECORD_INFO, .key = BASELINE_THINNED, .value = "yes"});
-    put_tally(out, &run->tally, &query->names);
+    MUST(totals_put_tally(out, BASELINE_OUTCOME, &run->tally, &query->names));
     put(out, (struct record){(enum record_type)BASELINE_RUN,
                              .numbers = {[RUN_TRANSACTIONS] = (int64_t)run->tally.transactions,
                                          [RUN_EVENTS] = (int64_t)catalog->events,

@@ -130,7 +130,7 @@ static int take_record(void *context, const struct record *record)
         put_loose_points(pass, record, tid);
     else if (record->type == RECORD_OS)
         put_os_events(pass, *record, tid);
-    else if (record->type == RECORD_GAP)
+    else if (record->type == RECORD_GAP && (record->gap.lost || !pass->catalog.flight.keep))
         put_gap(pass->out, record, tid);
     return pass->out->stream.failed;
 }

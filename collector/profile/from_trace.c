@@ -340,6 +340,8 @@ static void describe(struct profile *profile, struct loader *loader, const char 
     struct error damage;
     if (catalog_damage(catalog, &damage))
         profile_note(profile, "%s %s", path, damage.text);
+    if (catalog_kept(catalog, &damage))
+        profile_note(profile, "%s %s", path, damage.text);
     if (catalog->lost_events)
         profile_note(profile, "%s: %s events were lost, so the tree is short of some calls.", path,
                      units_count(catalog->lost_events).text);

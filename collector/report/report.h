@@ -80,6 +80,8 @@ json_t *report_route_json(const struct report *report, const struct route *route
 json_t *report_route_head_json(const struct report *report, const struct route *route);
 json_t *report_segment_json(const struct report *report, const struct route *route,
                             uint32_t segment);
+/* Adds "total". */
+void report_put_total(json_t *object, const struct report *report, const struct series *total);
 void report_print_json(const struct report *report);
 
 /* Shows this many routes and categories; with SIZE_MAX, nothing is left out anywhere. */

@@ -1,6 +1,23 @@
 /* Sentences on what a report lacks. */
+#include "base/units.h"
 #include "report/report.h"
 #include "report/term.h"
+
+static void flight_tell(const struct report_recording *recording, loss_visitor visit, void *context)
+{
+    const struct catalog_flight *flight = &recording->catalog->flight;
+    char text[PATH_MAX + sizeof(struct error)];
+    struct error kept;
+    if (catalog_kept(recording->catalog, &kept))
+        snprintf(text, sizeof(text), "%s %s", recording->path, kept.text);
+    else
+        snprintf(text, sizeof(text),
+                 "%s is a flight recording. The statistics cover all of its transactions; single "
+                 "ones can be shown only among the %s that it kept.",
+                 recording->path, units_count(flight->timelines).text);
+    if (flight->keep)
+        visit(context, false, text);
+}
 
 bool report_losses(const struct report *report, loss_visitor visit, void *context)
 {
@@ -23,6 +40,7 @@ bool report_losses(const struct report *report, loss_visitor visit, void *contex
             visit(context, true, text);
             whole = false;
         }
+        flight_tell(recording, visit, context);
         if (recording->catalog->clock_jumps) {
             snprintf(text, sizeof(text),
                      "The clock jumped %s in %s, as when a machine is paused or moved.",

@@ -24,7 +24,7 @@ static void series_put(json_t *object, const struct report *report, const struct
     json_put(object, "metrics", metrics_json(report->summary, series, &report->percentiles));
 }
 
-static void total_put(json_t *object, const struct report *report, const struct series *total)
+void report_put_total(json_t *object, const struct report *report, const struct series *total)
 {
     series_put(json_put(object, "total", json_object()), report, total);
 }
@@ -39,7 +39,7 @@ json_t *report_route_head_json(const struct report *report, const struct route *
     if (!route->count)
         json_push(probes, json_text("(other)"));
     json_put(object, "count", json_count(route->total.ns.count));
-    total_put(object, report, &route->total);
+    report_put_total(object, report, &route->total);
     return object;
 }
 
@@ -76,6 +76,11 @@ static json_t *recordings_json(const struct report *report)
         json_put(object, "threads", json_count(catalog->thread_count));
         json_put(object, "cut_short", json_boolean(!catalog->stopped));
         json_put(object, "skipped_bytes", json_count(catalog->skipped_bytes));
+        if (catalog->flight.keep) {
+            json_t *flight = json_put(object, "flight", json_object());
+            json_put(flight, "kept", json_count(catalog->flight.timelines));
+            json_put(flight, "covers_all", json_boolean(catalog->flight.shows_all));
+        }
         json_t *info = json_put(object, "info", json_object());
         ARRAY_EACH (fact, catalog->info)
             json_put(info, fact->key, json_text(fact->value));
@@ -114,7 +119,7 @@ static json_t *categories_json(const struct report *report)
         json_t *object = json_push(list, json_object());
         json_put(object, "category", category_json(report, *category));
         json_put(object, "count", json_count(total->ns.count));
-        total_put(object, report, total);
+        report_put_total(object, report, total);
     }
     return list;
 }
@@ -136,7 +141,7 @@ json_t *report_overview_json(const struct report *report)
     json_put(object, "counter_cost_ns", json_number(report->counter_cost_ns));
     json_put(object, "recordings", recordings_json(report));
     json_put(object, "hits", hits_json(report));
-    total_put(object, report, &report->summary->total);
+    report_put_total(object, report, &report->summary->total);
     json_put(object, "categories", categories_json(report));
     return object;
 }

@@ -21,7 +21,8 @@ struct flight_options {
 
 struct flight_counts {
     uint64_t transactions, matches, snapshots;
-    uint64_t bytes;      /* in the file */
+    uint64_t bytes; /* in the file */
+    bool has_condition;
     bool has_dropped;    /* old windows made way for new ones */
     bool is_over_budget; /* the totals alone need more than max_bytes allows */
 };

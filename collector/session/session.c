@@ -23,6 +23,9 @@ enum {
 struct session {
     struct pool_source source;
     int64_t pass_ns;
+    int (*snapshot)(void *context);
+    void *snapshot_context;
+    uint32_t snapshots_done;
     pthread_t thread;
     /* The kernel clears the pool's `collector` through this if the thread dies. */
     struct robust_list_head robust_head;
@@ -79,15 +82,22 @@ static void wait_for_work(struct session *session)
 static void make_pass(struct session *session, bool must_flush, bool is_last, int64_t *flushed_ns)
 {
     struct collector *collector = &session->collector;
+    const uint32_t snapshots_asked = collector->pool.header->snapshots_asked;
+    const bool is_snapshot = session->snapshot && snapshots_asked != session->snapshots_done;
+    collector->has_news |= is_snapshot;
     collector_pass(collector, is_last);
     if (is_last)
         collector_write(collector, &(struct record){RECORD_STOP, .ticks = collector->now_ticks});
     const int64_t age_ns = *flushed_ns - collector->timebase.origin.raw_ns;
-    if (must_flush || is_last ||
+    if (must_flush || is_last || is_snapshot ||
         collector->now_ns - *flushed_ns >= MIN(age_ns / 2, session->pass_ns)) {
         trace_flush(&collector->writer);
         *flushed_ns = collector->now_ns;
     }
+    if (is_snapshot && !collector->writer.status)
+        collector->writer.status = session->snapshot(session->snapshot_context);
+    if (is_snapshot && !collector->writer.status)
+        collector->pool.header->snapshots_done = session->snapshots_done = snapshots_asked;
     collector->totals.bytes = collector->writer.bytes;
     collector->totals.status = collector->writer.status;
 }
@@ -162,6 +172,9 @@ static int start_thread(struct session *session, const struct session_options *o
     struct collector *collector = &session->collector;
     collector->writer =
         (struct trace_writer){.output = options->output, .context = options->context};
+    session->snapshot = options->snapshot;
+    session->snapshot_context = options->snapshot_context;
+    collector->pool.header->takes_snapshots = options->snapshot != NULL;
     facts_write(&collector->writer, options, collector->timebase.source);
     counters_describe(options->counters, &collector->writer);
     os_watch_open(collector, options->os_scope);

@@ -24,6 +24,9 @@ struct session_fact {
 struct session_options {
     trace_output output; /* called on the collector thread */
     void *context;
+    /* If set, called on that thread too, after a flush, when a host asks for a snapshot. */
+    int (*snapshot)(void *context);
+    void *snapshot_context;
     int64_t buffer_bytes; /* 0 for POOL_BUFFER_USUAL */
     int64_t pass_ns;      /* the longest that an event waits in its ring; 0 for 100 ms */
     int cpu;              /* for the collector thread, or CPU_ANY */

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/relay.h"
+#include "timeline/kept.h"
 
 enum {
     BATCH_WORDS = 1 << 16,  /* enough to be worth waking a thread for */
@@ -169,7 +170,9 @@ int feed_read(struct query *query, struct summary *summary, const char *path, st
                         .relay = {batch_take, &feed}};
     query->handler = feed.handler ? feed_both : relayed ? feed_add : summary_add;
     query->context = feed.handler || relayed ? (void *)&feed : summary;
-    const int status = query_read(query, path, error);
+    query->wants_totals = !feed.handler;
+    int status = query_read(query, path, error);
+    query->wants_totals = false;
     query->handler = feed.handler;
     query->context = feed.context;
     batch_pass(&feed);
@@ -177,5 +180,7 @@ int feed_read(struct query *query, struct summary *summary, const char *path, st
     for (size_t i = 0; i < RELAY_SLOTS; i++)
         free(feed.batches[i].items);
     free(feed.points.items);
+    if (!status && (status = kept_summarise(query, summary, error)) < 0)
+        return error_prefix(error, status, "%s", path);
     return status || !added ? status : error_set(error, ENOMEM, "out of memory");
 }

@@ -6,5 +6,6 @@
 #include "timeline/summary.h"
 
 /* query_read(), which also adds each timeline to the summary. The query may have a handler of its
- * own, which must leave the summary alone. An observer is not given the query's context. */
+ * own, which must leave the summary alone. An observer is not given the query's context. With no
+ * handler, a flight trace gives its totals. */
 int feed_read(struct query *query, struct summary *summary, const char *path, struct error *error);

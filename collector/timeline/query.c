@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "timeline/kept.h"
 #include "timeline/slicer.h"
 
 static int take_timeline(void *context, const struct timeline *timeline)
@@ -34,10 +35,13 @@ static int take_record(void *context, const struct record *record)
     struct catalog *catalog = query->reader.catalog;
     /* The counters and the CPU are named before any events. */
     const bool first =
-        !catalog->metrics && (record->type == RECORD_EVENTS || record->type == RECORD_STOP);
+        !catalog->metrics && (record->type == RECORD_EVENTS || record->type == RECORD_STOP ||
+                              record->type == RECORD_TIMELINES);
     int status = first ? query_attach_metrics(query, catalog, query->error) : 0;
     if (!status && query->observer)
         status = query->observer(query->context, record);
+    if (!status && catalog->flight.keep)
+        return kept_take(query, record, query->slicer ? slicer_take : take_timeline);
     return status ? status : engine_take(query->engine, record);
 }
 
@@ -80,6 +84,7 @@ static void query_release(struct query *query)
     trace_reader_free(&query->reader);
     engine_free(query->engine);
     query->engine = NULL;
+    timeline_decoder_free(&query->decoder);
 }
 
 int query_close(struct query *query)
@@ -87,6 +92,11 @@ int query_close(struct query *query)
     int status = trace_reader_finish(&query->reader, query->error);
     if (!status)
         status = engine_finish(query->engine);
+    struct catalog *catalog = query->reader.catalog;
+    if (!status && catalog->flight.keep && !catalog->metrics)
+        status = query_attach_metrics(query, catalog, query->error);
+    if (!status && catalog->flight.keep)
+        status = kept_finish(query, catalog);
     query_release(query);
     return status == -ENOMEM ? error_set(query->error, ENOMEM, "out of memory") : status;
 }

@@ -3,6 +3,7 @@
 
 #include "metrics/set.h"
 #include "timeline/engine.h"
+#include "timeline/timeline_codec.h"
 #include "trace/reader.h"
 
 enum { QUERY_CATEGORIES_MAX = 1 << 15 /* later values of `by` merge into (other) */ };
@@ -40,6 +41,8 @@ struct query {
     struct trace_reader reader;
     struct error *error;
     struct slicer *slicer;
+    struct timeline_decoder decoder;
+    bool wants_totals; /* of a flight trace, in place of its timelines, if the options allow */
 };
 
 /* Reads one more trace. Ids carry on from the last. */

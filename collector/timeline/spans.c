@@ -19,7 +19,7 @@ bool spans_add(struct spans *spans, int64_t from, int64_t to)
     return ARRAY_PUSH(spans->list, span);
 }
 
-bool spans_search(const struct spans *spans, int64_t from, int64_t to)
+size_t spans_find(const struct spans *spans, int64_t from)
 {
     size_t low = 0, high = spans->list.count;
     while (low < high) {
@@ -29,5 +29,11 @@ bool spans_search(const struct spans *spans, int64_t from, int64_t to)
         else
             high = middle;
     }
-    return low < spans->list.count && spans->list.items[low].from <= to;
+    return low;
+}
+
+bool spans_search(const struct spans *spans, int64_t from, int64_t to)
+{
+    const size_t place = spans_find(spans, from);
+    return place < spans->list.count && spans->list.items[place].from <= to;
 }

@@ -15,6 +15,8 @@ struct spans {
 
 /* Old stretches are merged to bound the memory, which errs towards distrust. */
 bool spans_add(struct spans *spans, int64_t from, int64_t to);
+/* The place of the first that ends at or after `from`. */
+size_t spans_find(const struct spans *spans, int64_t from);
 bool spans_search(const struct spans *spans, int64_t from, int64_t to);
 
 static inline bool spans_overlap(const struct spans *spans, int64_t from, int64_t to)

@@ -26,6 +26,7 @@ void catalog_free(struct catalog *catalog)
     names_free(&catalog->strings);
     free(catalog->probes.items);
     free(catalog->info.items);
+    free(catalog->flight.totals.items);
     free(catalog->processes.items);
     catalog_init(catalog, catalog->names);
 }
@@ -109,6 +110,8 @@ static int set_info(struct catalog *catalog, const struct record *record)
     const struct catalog_info info = {keep(catalog, record->key), keep(catalog, record->value)};
     if (!info.key || !info.value)
         return -ENOMEM;
+    if (strcmp(info.key, FLIGHT_KEY) == 0)
+        catalog->flight.keep = info.value;
     ARRAY_EACH (known, catalog->info) {
         if (known->key == info.key) {
             *known = info;
@@ -189,6 +192,24 @@ static int add_thread(struct catalog *catalog, const struct record *record)
     return 0;
 }
 
+/* A blob starts with its generation. */
+static int set_totals(struct catalog_flight *flight, const struct record *record)
+{
+    uint64_t offered, held = 0;
+    if (record->blob_bytes < sizeof(offered))
+        return -EBADMSG;
+    memcpy(&offered, record->blob, sizeof(offered));
+    if (flight->totals.count)
+        memcpy(&held, flight->totals.items, sizeof(held));
+    if (offered < held)
+        return 0;
+    if (!ARRAY_RESERVE(flight->totals, record->blob_bytes))
+        return -ENOMEM;
+    memcpy(flight->totals.items, record->blob, record->blob_bytes);
+    flight->totals.count = record->blob_bytes;
+    return 0;
+}
+
 int catalog_apply(struct catalog *catalog, const struct record *record, struct error *error)
 {
     switch (record->type) {
@@ -229,6 +250,14 @@ int catalog_apply(struct catalog *catalog, const struct record *record, struct e
     case RECORD_OS:
         catalog->has_os_events = true;
         return 0;
+    case RECORD_TIMELINES:
+        if (!catalog->ns_per_tick || !record->blob_bytes ||
+            (uint64_t)record->count > record->blob_bytes)
+            return -EBADMSG;
+        catalog->flight.timelines += (uint64_t)record->count;
+        return 0;
+    case RECORD_TOTALS:
+        return set_totals(&catalog->flight, record);
     case RECORD_JUMP:
         catalog->clock_jumps++;
         return 0;
@@ -282,4 +311,22 @@ bool catalog_damage(const struct catalog *catalog, struct error *message)
             "is cut short, or still being recorded: it ends after %s, with 0 bytes skipped.",
             units_duration(catalog_ns(catalog, catalog->origin_ticks, catalog->latest_ticks)).text);
     return places || !catalog->stopped;
+}
+
+bool catalog_kept(const struct catalog *catalog, struct error *message)
+{
+    const struct catalog_flight *flight = &catalog->flight;
+    if (!flight->keep || flight->shows_all)
+        return false;
+    char counts[128] = "";
+    if (flight->transactions)
+        snprintf(counts, sizeof(counts), ", %s of its %s transactions",
+                 units_count(flight->timelines).text,
+                 units_count(MAX(flight->transactions, flight->timelines)).text);
+    error_set(message, 0,
+              "is a flight recording, and this covers only what it kept%s: %s%.200s%s. 'nanolap "
+              "report', with no option that selects or reshapes, covers all of the run.",
+              counts, *flight->keep ? "the windows around '" : "the newest", flight->keep,
+              *flight->keep ? "'" : "");
+    return true;
 }

@@ -30,6 +30,19 @@ struct catalog_info {
     const char *key, *value;
 };
 
+/* The fact that marks a flight trace: its condition, or "" if it has only a bound on its size. */
+#define FLIGHT_KEY "flight"
+
+struct catalog_flight {
+    const char *keep;      /* NULL in any other trace */
+    ARRAY(uint8_t) totals; /* the newest blob */
+    uint64_t timelines;    /* kept */
+    /* Set by a query, at the end of the trace. */
+    uint64_t transactions; /* of the whole run */
+    bool shows_all;        /* its statistics came from the totals */
+    bool is_thinned;
+};
+
 struct catalog {
     /* Points' names. Traces that are read together share one table, so numbers compare. */
     struct names *names;
@@ -50,6 +63,7 @@ struct catalog {
 
     uint64_t events, lost_events, thread_count, toggles, clock_jumps;
     uint64_t bytes, skipped_bytes, damaged_places;
+    struct catalog_flight flight;
     bool has_os_events;
     bool stopped; /* it has its STOP record, so it was not cut short */
 };
@@ -69,6 +83,8 @@ struct catalog_probe *catalog_probe(struct catalog *catalog, uint16_t id);
 
 /* True if the trace is cut or damaged; `message` then says how much was skipped. */
 bool catalog_damage(const struct catalog *catalog, struct error *message);
+/* True for a flight trace, unless its totals were used; `message` then says what is shown. */
+bool catalog_kept(const struct catalog *catalog, struct error *message);
 
 static inline double catalog_ns(const struct catalog *catalog, int64_t from_ticks, int64_t to_ticks)
 {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #include "runtime/hash.h"
 
@@ -42,4 +43,14 @@ static inline uint32_t chunk_records_check(const struct chunk_header *header,
                                            const uint8_t *records)
 {
     return (uint32_t)hash_bytes(records, header->bytes, 0);
+}
+
+/* Fills in the header at the start of a chunk of `size` bytes in all. */
+static inline void chunk_seal(uint8_t *chunk, size_t size, uint32_t sequence)
+{
+    struct chunk_header header = {
+        .mark = CHUNK_MARK, .bytes = (uint32_t)(size - sizeof(header)), .sequence = sequence};
+    header.header_check = chunk_header_check(&header);
+    header.records_check = chunk_records_check(&header, chunk + sizeof(header));
+    memcpy(chunk, &header, sizeof(header));
 }

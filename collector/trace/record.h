@@ -26,6 +26,8 @@ enum record_type {
     RECORD_OS,         /* the kernel's events for one thread: trace/os.h */
     RECORD_STOP,       /* the recording ended in good order */
     RECORD_REPEAT,     /* copies of earlier definitions, for after damage; handlers never see it */
+    RECORD_TIMELINES,  /* what a flight recorder kept: timeline/timeline_codec.h */
+    RECORD_TOTALS,     /* and its statistics of the whole run: timeline/totals.h */
     RECORD_TYPE_COUNT,
     RECORD_DAMAGE = 255 /* never stored: the reader skipped something here */
 };
@@ -72,6 +74,7 @@ struct record {
             int64_t ticks, monotonic_ns, realtime_ns;
         } sync;
         int64_t ticks; /* JUMP, WATERMARK, STOP */
+        int64_t count; /* TIMELINES */
     };
     union {
         const char *texts[RECORD_TEXTS_MAX]; /* NULL is written as "" */
@@ -97,6 +100,12 @@ static inline bool record_is_definition(enum record_type type)
 size_t record_bound(const struct record *record);
 /* Returns the end of what it wrote. */
 uint8_t *record_encode(const struct record *record, uint8_t *out);
+/* Appends it to an ARRAY(uint8_t). False when memory is short. */
+#define RECORD_APPEND(array, record)                                                      \
+    (ARRAY_RESERVE(array, (array).count + record_bound(record)) &&                        \
+     ((array).count =                                                                     \
+          (size_t)(record_encode(record, (array).items + (array).count) - (array).items), \
+      true))
 /* Returns the start of the next record, or NULL if this one is malformed. Strings and the blob
  * point into the input. */
 const uint8_t *record_decode(const uint8_t *in, const uint8_t *end, struct record *record);

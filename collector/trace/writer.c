@@ -96,12 +96,7 @@ int trace_flush(struct trace_writer *writer)
     }
     if (!writer->chunk.count)
         return writer->status;
-    struct chunk_header header = {.mark = CHUNK_MARK,
-                                  .bytes = (uint32_t)(writer->chunk.count - sizeof(header)),
-                                  .sequence = writer->sequence++};
-    header.header_check = chunk_header_check(&header);
-    header.records_check = chunk_records_check(&header, writer->chunk.items + sizeof(header));
-    memcpy(writer->chunk.items, &header, sizeof(header));
+    chunk_seal(writer->chunk.items, writer->chunk.count, writer->sequence++);
     emit(writer, writer->chunk.items, writer->chunk.count);
     writer->chunk.count = 0;
     return writer->status;

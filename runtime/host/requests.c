@@ -42,6 +42,16 @@ static int attach(const struct control_packet *packet, int fd)
     return status;
 }
 
+static int snapshot(struct control_packet *packet)
+{
+    const struct pool *pool = switchboard_review();
+    if (!pool || !pool->header->takes_snapshots)
+        return pool ? -ENOMEDIUM : -ENODATA;
+    if (packet->code == CONTROL_SNAPSHOT)
+        packet->number = ++pool->header->snapshots_asked;
+    return (int32_t)(pool->header->snapshots_done - packet->number) >= 0;
+}
+
 static int perform(struct control_packet *packet, int fd)
 {
     const uint32_t size = packet->size;
@@ -56,6 +66,9 @@ static int perform(struct control_packet *packet, int fd)
         return attach(packet, fd);
     case CONTROL_DETACH:
         return switchboard_detach();
+    case CONTROL_SNAPSHOT:
+    case CONTROL_SNAPSHOT_DONE:
+        return snapshot(packet);
     default:
         return -EOPNOTSUPP;
     }

@@ -134,7 +134,7 @@ int hide_lone_points(struct compare_work *work, size_t index, const struct summa
 {
     const struct baseline_run *run = &work->runs.list.items[index];
     int status = 0;
-    if (run->is_trace) {
+    if (run->is_trace && !run->catalog->flight.shows_all) {
         struct hiding hiding = {.work = work, .shown = shown};
         work->query.handler = timeline_take;
         work->query.context = &hiding;

@@ -53,6 +53,8 @@ static void run_survey(struct compare_work *work, size_t index)
     struct error damage;
     if (catalog_damage(catalog, &damage))
         warn(work, sentence("%s %s", run->file->name, damage.text));
+    if (catalog_kept(catalog, &damage))
+        warn(work, sentence("%s %s", run->file->name, damage.text));
 }
 
 /* The different values on one side, for free(). NULL if there is none. */

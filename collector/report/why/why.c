@@ -46,6 +46,18 @@ static uint32_t odds_for(double wanted, double count)
     return (uint32_t)(MIN(wanted / MAX(count, 1), 1) * UINT32_MAX);
 }
 
+/* The part of the transactions that the second pass sees, which is small in a flight trace. */
+static double seen_part(const struct why *why)
+{
+    const double count = (double)why->query->tally.transactions;
+    double unseen = 0;
+    ARRAY_EACH (catalog, why->query->catalogs)
+        if ((*catalog)->flight.shows_all)
+            unseen +=
+                (double)(*catalog)->flight.transactions - (double)(*catalog)->flight.timelines;
+    return unseen > 0 ? 1 - unseen / count : 1;
+}
+
 static struct why_group *group_new(const struct why *why, const struct distribution *ns,
                                    uint32_t number)
 {
@@ -69,15 +81,16 @@ static struct why_group *group_new(const struct why *why, const struct distribut
                                 nextafter(median_ns * (1 + bucket_error), INFINITY))
                           : INFINITY,
         .extreme_ns = median_ns + EXTREME_RATIO * middle_excess_ns,
-        .typical_odds = odds_for(TYPICAL_SAMPLE, (double)ns->count / 2),
+        .typical_odds = odds_for(TYPICAL_SAMPLE, (double)ns->count * seen_part(why) / 2),
         .marked_ns = MAX(median_ns + middle_excess_ns / 2, median_ns * TAIL_RATIO),
     };
     return &group->group;
 }
 
-static void group_detail(struct group_work *group, const struct distribution *ns)
+static void group_detail(const struct why *why, struct group_work *group,
+                         const struct distribution *ns)
 {
-    const double count = (double)ns->count;
+    const double count = (double)ns->count * seen_part(why);
     group->detailed = ns->count >= WHY_TRANSACTIONS_MIN;
     group->typical_odds = odds_for(TYPICAL_SAMPLE_DETAILED, count / 2);
     group->usual_odds = odds_for(USUAL_SAMPLE, count);
@@ -157,11 +170,11 @@ void why_start(struct why *why, const struct query *query, struct summary *summa
     if (why->routes.count > 1) {
         why->overall = group_new(why, &summary->total.ns, 0);
         why->overall->tail_share = 1;
-        group_detail(group_work(why->overall), &summary->total.ns);
+        group_detail(why, group_work(why->overall), &summary->total.ns);
         routes_rank(why);
     }
     for (size_t i = 0; i < MIN(why->routes.count, DETAILED_ROUTES); i++)
-        group_detail(group_work(why->routes.items[i]), &why->routes.items[i]->route->total.ns);
+        group_detail(why, group_work(why->routes.items[i]), &why->routes.items[i]->route->total.ns);
 }
 
 void why_skip(struct why *why, const struct why_group *group)
