@@ -42,7 +42,7 @@ tracy_run() {
         "$root/bench/probe/cost.c" -L "$TRACY/lib" -Wl,-rpath,"$TRACY/lib" -lTracyClient \
         -o "$WORK/tracy"
     for measure in "${measures[@]}"; do
-        TRACY_ONLY_LOCALHOST=1 TRACY_NO_SYS_TRACE=1 TRACY_NO_INVARIANT_CHECK=1 unshare -rn \
+        TRACY_ONLY_LOCALHOST=1 TRACY_ONLY_IPV4=1 TRACY_NO_SYS_TRACE=1 unshare -rn \
             sh -c 'ip link set lo up && exec "$@"' sh "$WORK/tracy" "$measure"
     done | show Tracy
 }
