@@ -41,10 +41,44 @@ static bool point_matches(const struct probe *probe, enum probe_kind kind, const
     return fnmatch(pattern, name, 0) == 0;
 }
 
+/* The start of the brackets that end at `end`, or `end` if there are none. */
+static size_t brackets_start(const char *name, size_t end, char open, char close)
+{
+    size_t depth = 0;
+    for (size_t at = end; at && (depth || name[at - 1] == close);) {
+        at--;
+        depth += (name[at] == close) - (name[at] == open);
+        if (!depth)
+            return at;
+    }
+    return end;
+}
+
+size_t probe_stem_length(const char *name)
+{
+    const char *last = strrchr(name, ')');
+    if (!last)
+        return strlen(name);
+    size_t end = brackets_start(name, (size_t)(last - name) + 1, '(', ')');
+    end = brackets_start(name, end, '<', '>');
+    const size_t tag = brackets_start(name, end, '[', ']');
+    return strncmp(name + tag, "[abi:", 5) == 0 ? tag : end;
+}
+
+static bool function_matches(const struct probe *probe, const char *pattern)
+{
+    char stem[PROBE_TEXT_MAX + 1];
+    snprintf(stem, sizeof(stem), "%.*s", (int)probe_stem_length(probe->name), probe->name);
+    return strcmp(pattern, probe->name) == 0 || strcmp(pattern, stem) == 0 ||
+           fnmatch(pattern, stem, 0) == 0;
+}
+
 bool probe_matches(const struct probe *probe, const char *pattern)
 {
+    if (probe_is_function(probe) && function_matches(probe, pattern))
+        return true;
     const char *colon = strrchr(pattern, ':');
-    if (colon && colon[1] != ']')
+    if (colon && colon[1] != ']' && !strstr(pattern, "::") && !strstr(pattern, "[abi:"))
         return place_matches(probe, pattern, colon);
     /* Most probes differ before any wildcard, and this is far quicker to see. */
     if (strncmp(pattern, probe->name, strcspn(pattern, "*?[\\.")) != 0)

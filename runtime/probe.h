@@ -17,11 +17,21 @@ struct probe {
     bool enabled;
 };
 
+/* Whether -finstrument-functions made it. Such a probe is known only once it has run. */
+static inline bool probe_is_function(const struct probe *probe)
+{
+    return probe->kind == KIND_SCOPE && !probe->line && !*probe->file;
+}
+
+/* The length of a function's name without its template arguments and parameters. */
+size_t probe_stem_length(const char *name);
+
 /* Equal for all copies of one macro, by whatever path its file was included. */
 uint64_t probe_identity(const struct probe *probe);
 
 /* A pattern is a glob on the name (a scope also answers to its points' names), or FILE:LINE, where
- * FILE is a glob on the path or on a tail of it, and LINE is a number or a glob. */
+ * FILE is a glob on the path or on a tail of it, and LINE is a number or a glob. A function
+ * also answers to its very name, and to its stem. */
 bool probe_matches(const struct probe *probe, const char *pattern);
 /* Each of the patterns ends with a NUL. */
 bool probe_matches_any(const struct probe *probe, const char *patterns, size_t bytes);

@@ -205,13 +205,15 @@ int launch_preload(const char *library, struct error *error)
                      library, home);
 }
 
-int launch_preload_runtime(struct error *error)
+int launch_preload_runtime(const struct launch *launch, struct error *error)
 {
     /* ASan refuses to start behind another library, in case that one replaces malloc. */
     append_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
     /* TSan kills a forked child that starts a thread, as one that listens does. */
     append_variable("TSAN_OPTIONS", "die_after_fork=0");
-    return launch_preload("libnanolap.so." NANOLAP_SOVERSION, error);
+    const int status = launch_preload("libnanolap.so." NANOLAP_SOVERSION, error);
+    return status < 0 || launch->is_whole ? status
+                                          : launch_preload("libnanolap-functions.so", error);
 }
 
 int launch_exec(const struct launch *launch, char *const *argv)

@@ -23,7 +23,7 @@ int launch_explain_silence(const struct launch *launch, char *const *argv, struc
 
 /* Puts a library of ours, such as "libnanolap.so.0", in the environment's LD_PRELOAD. */
 int launch_preload(const char *library, struct error *error);
-int launch_preload_runtime(struct error *error);
+int launch_preload_runtime(const struct launch *launch, struct error *error);
 /* Returns only if it fails. */
 int launch_exec(const struct launch *launch, char *const *argv);
 /* Says why the command could not be run. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/must.h"
+#include "cli/command.h"
 #include "report/term.h"
 
 static int unmatched(const char *pattern, const struct probe_list *list, struct error *error)
@@ -32,4 +33,18 @@ int patterns_check(const struct patterns *patterns, const struct probe_list *lis
             return unmatched(pattern, list, error);
     }
     return 0;
+}
+
+int patterns_check_live(const struct patterns *patterns, const struct probe_list *list,
+                        struct error *error)
+{
+    const int status = patterns_check(patterns, list, error);
+    for (size_t i = 0; status < 0 && i < list->probes.count; i++) {
+        if (probe_is_function(&list->probes.items[i].source)) {
+            cli_say("warning: %s A function that has yet to run will be matched when it does.",
+                    error->text);
+            return 0;
+        }
+    }
+    return status;
 }

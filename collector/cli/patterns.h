@@ -7,3 +7,6 @@
 /* -ENOENT, with near names, if one of them matches none of the probes. */
 int patterns_check(const struct patterns *patterns, const struct probe_list *list,
                    struct error *error);
+/* For a running process. It only warns if that has instrumented functions, since more may come. */
+int patterns_check_live(const struct patterns *patterns, const struct probe_list *list,
+                        struct error *error);

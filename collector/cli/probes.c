@@ -124,7 +124,7 @@ static int list_use(const struct arguments *arguments, const struct probe_list *
     int status = EXIT_DONE;
     if (!list->probes.count)
         cli_say("found no probes. Is the program built with <nanolap.h>, and without "
-                "-DNANOLAP_DISABLE?");
+                "-DNANOLAP_DISABLE? Those of -finstrument-functions are known once they have run.");
     if (option_given(arguments, "check"))
         status = list_check(arguments, list);
     else if (option_given(arguments, "json") && !(save && strcmp(save, "-") == 0))

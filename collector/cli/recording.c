@@ -56,7 +56,7 @@ static int prepare_command(struct recording *recording, struct error *error)
     recording_add_fact(recording, "command", line);
     if (status == 0)
         status = recording_preload_counters(recording, error);
-    return status < 0 ? status : launch_preload_runtime(error);
+    return status < 0 ? status : launch_preload_runtime(launch, error);
 }
 
 static int prepare_process(struct recording *recording, const struct arguments *arguments,
@@ -69,7 +69,7 @@ static int prepare_process(struct recording *recording, const struct arguments *
     char name[32];
     system_read(name, sizeof(name), "/proc/%d/comm", recording->remote.pid);
     recording_add_fact(recording, "command", name);
-    return status < 0 ? status : patterns_check(&recording->patterns, probes, error);
+    return status < 0 ? status : patterns_check_live(&recording->patterns, probes, error);
 }
 
 int recording_prepare(struct recording *recording, const struct arguments *arguments,

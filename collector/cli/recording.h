@@ -64,3 +64,7 @@ void recording_choose(struct recording *recording, const struct probe *probe);
 int recording_read_counters(struct recording *recording, const struct arguments *arguments,
                             struct error *error);
 int recording_preload_counters(const struct recording *recording, struct error *error);
+
+/* same_level.c. Chooses the regions that --same-level and --plan ask for, if they are given. */
+int recording_read_level(struct recording *recording, const struct arguments *arguments,
+                         struct error *error);

@@ -11,6 +11,8 @@ const struct option_spec recording_options[] = {
     {"enable", 'e', "PATTERN", "record these probes only: a glob on the name, or FILE:LINE"},
     {"probes", 0, "FILE", "record exactly the probes that are on in a saved baseline"},
     {"counters", 'c', "LIST", "read these at each probe: cycles,page-faults,topdown; see 'events'"},
+    {"same-level", 0, "REGION", "record only the regions of its level, which never nest..."},
+    {"plan", 0, "TRACE", "...as this earlier recording shows them"},
     {"duration", 'd', "DURATION", "stop recording after this long, such as 500ms or 10s"},
     {"meta", 0, "KEY=VALUE", "label the trace, for --by meta.KEY"},
     {"no-os-events", 0, NULL, "leave out the threads' switches and page faults"},
@@ -118,7 +120,8 @@ int recording_read_options(struct recording *recording, const struct arguments *
         option_integer(arguments, "collector-cpu", 0, CPU_SETSIZE - 1, &cpu, error) == 0 &&
         read_clock(options, arguments, error) == 0 && read_meta(recording, arguments, error) == 0 &&
         read_selection(recording, arguments, error) == 0 &&
-        recording_read_counters(recording, arguments, error) == 0;
+        recording_read_counters(recording, arguments, error) == 0 &&
+        recording_read_level(recording, arguments, error) == 0;
     options->cpu = (int)cpu;
     options->os_scope = option_given(arguments, "no-os-events") ? OS_SCOPE_NONE
                         : recording->argv                       ? OS_SCOPE_CHILDREN

@@ -19,7 +19,7 @@ static int become(const struct arguments *arguments, struct launch *launch, stru
     if (path && strlen(path) > SOCKET_PATH_MAX)
         return error_set(error, EINVAL, "a socket's path has at most %d bytes", SOCKET_PATH_MAX);
     if (launch_inspect(launch, arguments->operands[0], error) < 0 ||
-        launch_preload_runtime(error) < 0)
+        launch_preload_runtime(launch, error) < 0)
         return -EINVAL;
     if (launch->is_whole && !launch->probes.probes.count)
         cli_say("warning: %s has no probes, so it will not listen", launch->path);

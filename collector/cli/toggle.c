@@ -50,7 +50,7 @@ static int toggle(const struct arguments *arguments, bool enable)
     const bool done =
         remote_open(&remote, arguments, &error) == 0 &&
         remote_list(&remote, &before, &error) == 0 &&
-        patterns_check(&patterns, &before, &error) == 0 &&
+        patterns_check_live(&patterns, &before, &error) == 0 &&
         remote_toggle(&remote, patterns.text.items, patterns.text.count, enable, &error) >= 0 &&
         remote_list(&remote, &after, &error) == 0;
     if (done)

@@ -5,6 +5,25 @@
 #include <string.h>
 
 #include "base/must.h"
+#include "runtime/probe.h"
+
+/* The one function that has this name before its parameters, or else -ENOENT or -EINVAL. */
+static int32_t find_by_stem(const struct profile *profile, const char *text, struct error *error)
+{
+    const size_t length = strlen(text);
+    int32_t found = -ENOENT;
+    ARRAY_EACH (node, profile->nodes) {
+        const char *name = names_text(&profile->names, node->name);
+        if ((int32_t)node->name == found || strncmp(name, text, length) != 0 ||
+            probe_stem_length(name) != length)
+            continue;
+        if (found >= 0)
+            return error_set(error, EINVAL, "'%s' may be '%s' or '%s'. Give the whole name.", text,
+                             names_text(&profile->names, (uint32_t)found), name);
+        found = (int32_t)node->name;
+    }
+    return found;
+}
 
 int32_t profile_find_name(const struct profile *profile, const char *text, struct error *error)
 {
@@ -12,6 +31,9 @@ int32_t profile_find_name(const struct profile *profile, const char *text, struc
     ARRAY_EACH (node, profile->nodes)
         if ((int32_t)node->name == name)
             return name;
+    const int32_t function = find_by_stem(profile, text, error);
+    if (function != -ENOENT)
+        return function;
     char near[512];
     names_suggest(text, (const char *const *)profile->names.texts.items, profile->names.texts.count,
                   near, sizeof(near));
@@ -65,7 +87,7 @@ int profile_find_nodes(const struct profile *profile, const char *text, node_lis
     if (nodes->count)
         return 0;
     const int32_t name = profile_find_name(profile, text, error);
-    if (name < 0 && (strpbrk(text, "/,") || !text[strspn(text, "0123456789")]))
+    if (name == -ENOENT && (strpbrk(text, "/,") || !text[strspn(text, "0123456789")]))
         return error_set(error, ENOENT,
                          "no node has the id, path or name '%s'. 'nanolap tree --all' lists them.",
                          text);

@@ -115,8 +115,10 @@ static void module_loaded(void)
 
 static const _Atomic uint64_t *define(const struct probe *probe)
 {
+    if (probe)
+        return switchboard_define(probe);
     start();
-    return switchboard_define(probe);
+    return NULL;
 }
 
 static int listen_now(void)
@@ -184,10 +186,17 @@ EXPORT void nanolap_module_loaded_(void)
     errno = saved;
 }
 
-EXPORT const _Atomic uint64_t *nanolap_define_(const struct probe *probe)
+EXPORT bool nanolap_start_defining_(void)
 {
     const struct runtime *runtime = runtime_get();
-    return runtime ? runtime->define(probe) : NULL;
+    if (runtime)
+        runtime->define(NULL);
+    return runtime;
+}
+
+EXPORT const _Atomic uint64_t *nanolap_define_(const struct probe *probe)
+{
+    return runtime_get()->define(probe);
 }
 
 /* The host may change its environment before it loads a plugin, and may fire a probe from a

@@ -14,7 +14,7 @@ struct runtime {
     int (*detach)(void);
     int (*toggle)(const char *patterns, size_t bytes, bool enable);
     int (*prepare_thread)(void);
-    const _Atomic uint64_t *(*define)(const struct probe *probe);
+    const _Atomic uint64_t *(*define)(const struct probe *probe); /* NULL only starts it */
     const struct pool *(*recording)(void); /* switchboard_review(), once the command's is joined */
     /* Whether `accept` is true of any probe that is loaded. */
     bool (*find_probe)(bool (*accept)(const struct probe *probe, void *context), void *context);
@@ -25,5 +25,7 @@ const struct runtime *runtime_get(void);
 
 /* Called by the constructor in nanolap.h. */
 void nanolap_module_loaded_(void);
-/* switchboard_define(), for libraries that make probes of their own. */
+/* For libraries that make probes of their own. The first starts the runtime, as a module with sites
+ * does, and must have succeeded before the second, which is switchboard_define(). */
+bool nanolap_start_defining_(void);
 const _Atomic uint64_t *nanolap_define_(const struct probe *probe);

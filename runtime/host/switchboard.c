@@ -15,6 +15,9 @@
 
 /* Recursive, since a signal handler may fork while its thread is here. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+/* Counts from before this thread takes the lock until after it lets go. */
+static __thread __attribute__((tls_model("initial-exec"))) volatile uint32_t lock_depth;
+static _Atomic bool is_lock_stuck; /* someone has given up waiting for its present holder */
 static const struct pool *_Atomic attached;
 static size_t view_room[GATE_VIEWS]; /* bytes of address space that each view has kept */
 static uint32_t attachments, next_id = 1;
@@ -34,17 +37,21 @@ int switchboard_open(void)
 
 void switchboard_lock(void)
 {
+    lock_depth++;
     pthread_mutex_lock(&lock);
 }
 
 void switchboard_unlock(void)
 {
+    is_lock_stuck = false;
     pthread_mutex_unlock(&lock);
+    lock_depth--;
 }
 
 void switchboard_forked(void)
 {
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    lock_depth--;
     gate_identify();
     *gate.word = 0;
 }
@@ -263,16 +270,35 @@ int switchboard_toggle(const char *patterns, size_t bytes, bool enable)
     return locked(toggle, &(struct toggle){patterns, bytes, enable}, false);
 }
 
+/* The holder may be this thread, interrupted, or be waiting for an allocator that it is inside. */
+static bool lock_if_possible(void)
+{
+    enum { PATIENCE_NS = 200000000, SECOND_NS = 1000000000 };
+    if (lock_depth)
+        return false;
+    const int64_t until_ns = clock_ns(CLOCK_REALTIME) + (is_lock_stuck ? 0 : PATIENCE_NS);
+    const struct timespec until = {until_ns / SECOND_NS, until_ns % SECOND_NS};
+    const bool taken = pthread_mutex_timedlock(&lock, &until) == 0;
+    is_lock_stuck = !taken;
+    lock_depth += taken;
+    return taken;
+}
+
 const _Atomic uint64_t *switchboard_define(const struct probe *probe)
 {
-    switchboard_lock();
-    struct table_entry *entry = table_intern(probe);
-    if (entry && !entry->is_known) {
-        entry->is_loaded = entry->is_dynamic = true;
-        introduce(entry);
-        decide(entry);
-        publish(entry);
+    struct table_entry *entry = NULL;
+    if (lock_if_possible()) {
+        entry = table_intern(probe);
+        if (entry && !entry->is_known) {
+            entry->is_loaded = entry->is_dynamic = true;
+            introduce(entry);
+            decide(entry);
+            publish(entry);
+        }
+        switchboard_unlock();
     }
-    switchboard_unlock();
+    const uint64_t word = entry ? 0 : gate_read();
+    if (word & GATE_OPEN)
+        gate_pool(word)->header->unowned.events++;
     return entry ? &entry->token : NULL;
 }

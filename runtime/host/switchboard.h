@@ -20,7 +20,9 @@ const struct pool *switchboard_review(void);
 int switchboard_toggle(const char *patterns, size_t bytes, bool enable);
 
 /* Adds a probe that has no site. Returns a word that lasts for ever, and that holds its token for
- * nanolap_fire_() while it is on, else 0. NULL when memory is short. */
+ * nanolap_fire_() while it is on, else 0. Given the C locale and blocked signals, it alone is safe
+ * in a handler or inside malloc(). NULL, with one event counted as lost, if memory is short or the
+ * lock is not to be had. */
 const _Atomic uint64_t *switchboard_define(const struct probe *probe);
 
 /* For pthread_atfork(). */

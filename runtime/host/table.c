@@ -1,12 +1,27 @@
 #include "runtime/host/table.h"
 
-#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { BUCKETS = 1 << 13 };
+#include "runtime/macros.h"
+
+enum { BUCKETS = 1 << 13, SLAB_BYTES = 64 << 10 };
 
 CDS_LIST_HEAD(table);
 static struct table_entry *buckets[BUCKETS];
+
+/* Zeroed. A function may be defined from inside the host's allocator, so that is not used. */
+static void *allocate(size_t bytes)
+{
+    static char *slab;
+    static size_t left;
+    bytes = roundup(bytes, _Alignof(struct table_entry));
+    if (left < bytes) {
+        slab = mmap(NULL, SLAB_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        left = slab == MAP_FAILED ? 0 : SLAB_BYTES;
+    }
+    return left ? slab + (left -= bytes) : NULL;
+}
 
 struct table_entry *table_intern(const struct probe *probe)
 {
@@ -17,7 +32,7 @@ struct table_entry *table_intern(const struct probe *probe)
             return entry;
     uint8_t packed[PROBE_PACKED_MAX];
     const size_t bytes = probe_pack(probe, packed);
-    struct table_entry *entry = calloc(1, sizeof(*entry) + bytes);
+    struct table_entry *entry = allocate(sizeof(*entry) + bytes);
     if (!entry)
         return NULL;
     probe_unpack(memcpy(entry->strings, packed, bytes), bytes, &entry->probe);
