@@ -3,8 +3,6 @@
  * measured. One that only hands transactions on does so just before its next. */
 #include "runtime/host/counters.h"
 
-#include "runtime/host/allocator.h"
-
 ptrdiff_t counters_offsets[COUNTER_SOURCE_COUNT];
 
 void counters_attach(const struct pool *pool)
@@ -34,16 +32,39 @@ static uint32_t group_at(struct counters *counters, const struct pool *pool, int
     return setup->groups[turn % setup->group_count];
 }
 
+static bool find_loads(struct counters *counters, const struct pool_settings *settings)
+{
+    const uint32_t count = settings->counter_count;
+    bool are_all = count && count <= COUNT_OF(counters->loads) &&
+                   settings->counters.allocator_mask == (1u << count) - 1;
+    for (size_t i = 0; i < count && are_all; i++) {
+        const ptrdiff_t offset = counters_offsets[settings->counters.sources[i]];
+        counters->loads[i] = (const void *)((const char *)__builtin_thread_pointer() + offset);
+        are_all = offset;
+    }
+    return are_all;
+}
+
 void counters_start(struct counters *counters, uint64_t word, int64_t ticks)
 {
-    const uint32_t members = group_at(counters, gate_pool(word), ticks);
+    const struct pool_settings *settings = &gate_pool(word)->settings;
     counters->regions = counters->scope_level = 0;
     counters->is_open = counters->saw_end = false;
-    entry_call((long)&counters->meter, (long)word, members, 0, (void (*)(void))meter_start);
+    if (settings->counters.pmu_mask)
+        entry_call((long)&counters->meter, (long)word, group_at(counters, gate_pool(word), ticks),
+                   0, (void (*)(void))meter_start);
+    counters->count = settings->counter_count;
+    counters->pmu_mask = settings->counters.pmu_mask;
+    const bool is_one_group = settings->counters.group_count == 1 &&
+                              counters->pmu_mask == (UINT64_C(1) << counters->count) - 1;
+    const bool is_short =
+        !(settings->fence | settings->clock) && (is_one_group || find_loads(counters, settings));
+    atomic_signal_fence(memory_order_release);
+    counters->short_word = is_short ? word : 1;
     counters->word = word;
 }
 
-static void turn(struct counters *counters, uint64_t word, int64_t ticks)
+void counters_turn(struct counters *counters, uint64_t word, int64_t ticks)
 {
     if (ticks < counters->turn_ends_ticks || !counters->meter)
         return;
@@ -52,35 +73,32 @@ static void turn(struct counters *counters, uint64_t word, int64_t ticks)
         entry_call((long)counters->meter, (long)word, members, 0, (void (*)(void))meter_turn);
 }
 
-void counters_before_point(struct counters *counters, uint64_t word, enum probe_kind kind,
-                           int64_t ticks)
+static enum chance follow_start(struct counters *counters, enum probe_kind kind)
 {
-    counters->regions += kind_is_scope(kind);
-    if (counters->scope_level || !(kind_is_begin(kind) || kind == KIND_RESUME))
-        return;
     /* A TXN_SCOPE nests in what is open; the others abandon it. */
     const bool nests = kind == KIND_TXN_SCOPE;
-    if (!counters->saw_end && !(nests && counters->is_open))
-        turn(counters, word, ticks);
+    const bool is_due = !counters->saw_end && !(nests && counters->is_open);
     counters->saw_end = false;
     counters->is_open |= !nests;
     counters->scope_level = nests ? counters->regions : 0;
+    return is_due ? CHANCE_BEFORE : CHANCE_NONE;
 }
 
 /* A stub does not say which kind of region it ends. */
-void counters_after_point(struct counters *counters, uint64_t word, enum probe_kind kind,
-                          int64_t ticks)
+enum chance counters_follow(struct counters *counters, enum probe_kind kind)
 {
+    counters->regions += kind_is_scope(kind);
+    if (kind_is_begin(kind) || kind == KIND_RESUME)
+        return counters->scope_level ? CHANCE_NONE : follow_start(counters, kind);
     bool ends = kind == KIND_END || kind == KIND_CANCEL;
     if (kind_is_scope_end(kind) && counters->regions) {
         ends = counters->scope_level == counters->regions--;
         counters->scope_level = ends ? 0 : counters->scope_level;
-    } else if (!counters->scope_level && (ends || (kind_is_handoff(kind) && kind != KIND_RESUME))) {
+    } else if (!counters->scope_level && (ends || kind_is_handoff(kind))) {
         counters->is_open = false;
     }
     if (counters->scope_level || counters->is_open)
-        return;
+        return CHANCE_NONE;
     counters->saw_end |= ends;
-    if (ends || (kind_is_scope_end(kind) && !counters->regions))
-        turn(counters, word, ticks);
+    return ends || (kind_is_scope_end(kind) && !counters->regions) ? CHANCE_AFTER : CHANCE_NONE;
 }

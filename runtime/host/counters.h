@@ -2,14 +2,19 @@
 #pragma once
 
 #include "runtime/counter_kernel.h"
+#include "runtime/host/allocator.h"
 #include "runtime/host/entry.h"
 #include "runtime/host/gate.h"
 #include "runtime/host/meter.h"
 
-/* One thread's, all zeros at first. */
+/* One thread's. At first `short_word` is 1, which no gate is, and the rest is 0. */
 struct counters {
+    uint64_t word; /* the gate's, when they were started */
     struct meter *meter;
-    uint64_t word; /* the gate's, when the meter was started */
+    /* The same word, if the clock is the plain one, and the counters are one group or all loads. */
+    uint64_t short_word;
+    uint32_t count, pmu_mask;
+    const volatile int64_t *loads[ALLOCATOR_COUNTS];
     /* The rest serves only groups that take turns. */
     int64_t turn_ends_ticks;
     uint32_t regions;     /* that are open */
@@ -18,6 +23,9 @@ struct counters {
     bool saw_end;         /* its last transaction ended here, which gave it a chance to turn */
 };
 
+/* Where the group may change at a point: never inside a transaction. */
+enum chance { CHANCE_NONE, CHANCE_BEFORE, CHANCE_AFTER };
+
 #pragma GCC visibility push(hidden)
 
 /* From the thread pointer to each allocator count, or 0. By source. */
@@ -25,15 +33,12 @@ extern ptrdiff_t counters_offsets[COUNTER_SOURCE_COUNT];
 
 /* Before the gate opens on this pool. */
 void counters_attach(const struct pool *pool);
-/* Opens this thread's first group. */
+/* Before this thread's first reading in a recording. */
 void counters_start(struct counters *counters, uint64_t word, int64_t ticks);
-/* Changes the group if its turn is over and `kind` is a point between transactions. Call the first
- * before every point's time is read, and the second after its counters are, or
- * once it is lost. */
-void counters_before_point(struct counters *counters, uint64_t word, enum probe_kind kind,
-                           int64_t ticks);
-void counters_after_point(struct counters *counters, uint64_t word, enum probe_kind kind,
-                          int64_t ticks);
+/* Follows the thread's transactions, point by point. */
+enum chance counters_follow(struct counters *counters, enum probe_kind kind);
+/* Changes the group if its turn is over. */
+void counters_turn(struct counters *counters, uint64_t word, int64_t ticks);
 
 #pragma GCC visibility pop
 

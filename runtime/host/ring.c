@@ -25,7 +25,8 @@ struct ring {
 
 static const uint64_t never_open;
 static __thread __attribute__((tls_model("initial-exec"), aligned(64))) struct ring self = {
-    .stub = {.cursor = CURSOR_FULL, .gate_seen = 1, .gate = &never_open, .slow_entry = entry_slow}};
+    .stub = {.cursor = CURSOR_FULL, .gate_seen = 1, .gate = &never_open, .slow_entry = entry_slow},
+    .counters.short_word = 1};
 
 uint64_t ring_token(uint16_t id)
 {
@@ -143,10 +144,18 @@ static struct reservation drop(struct pool_losses *losses, enum probe_kind kind)
     return (struct reservation){self.sink, 0};
 }
 
-ALWAYS_INLINE void start_counters(const struct pool *pool, uint64_t word)
+static void start_counters(const struct pool *pool, uint64_t word)
 {
-    if (pool->settings.counters.pmu_mask && UNLIKELY(self.counters.word != word))
-        counters_start(&self.counters, word, ticks_now(pool, false));
+    counters_start(&self.counters, word, ticks_now(pool, false));
+}
+
+/* Returns where the readings go. */
+ALWAYS_INLINE int64_t *mark(uint64_t *record, uint32_t payload_words)
+{
+    /* [commit] The collector must not take a reading for the start of a record. */
+    __atomic_store_n(record, payload_words << 16 | WORD_MARKER, __ATOMIC_RELAXED);
+    atomic_thread_fence(memory_order_release);
+    return (int64_t *)record + 1 + payload_words;
 }
 
 /* Whatever makes system calls comes before the clock is read, or after the counters are. */
@@ -156,27 +165,24 @@ static NO_INLINE struct reservation reserve_counted(uint32_t request, uint64_t w
     const enum probe_kind kind = request >> 8;
     const uint32_t payload_words = request & 0xff;
     const struct pool_settings *settings = &pool->settings;
-    const bool takes_turns = settings->counters.group_count > 1;
-    start_counters(pool, word);
-    if (UNLIKELY(takes_turns))
-        counters_before_point(&self.counters, word, kind, ticks_now(pool, false));
+    if (UNLIKELY(self.counters.word != word))
+        start_counters(pool, word);
+    const enum chance chance =
+        settings->counters.group_count > 1 ? counters_follow(&self.counters, kind) : CHANCE_NONE;
+    if (chance == CHANCE_BEFORE)
+        counters_turn(&self.counters, word, ticks_now(pool, false));
     uint64_t *record = reserve(pool, thread, 1 + payload_words + settings->counter_count);
-    if (UNLIKELY(!record)) {
-        if (takes_turns)
-            counters_after_point(&self.counters, word, kind, 0);
+    if (UNLIKELY(!record))
         return drop(&cell_thread(pool, thread)->lost, kind);
-    }
-    /* [commit] The collector must not take a reading for the start of a record. */
-    __atomic_store_n(record, payload_words << 16 | WORD_MARKER, __ATOMIC_RELAXED);
-    atomic_thread_fence(memory_order_release);
+    int64_t *readings = mark(record, payload_words);
     const int64_t ticks = ticks_now(pool, settings->fence || kind == KIND_RESUME);
-    counters_read(&self.counters, &settings->counters, word, (int64_t *)record + 1 + payload_words);
-    if (UNLIKELY(takes_turns))
-        counters_after_point(&self.counters, word, kind, ticks);
+    counters_read(&self.counters, &settings->counters, word, readings);
+    if (chance == CHANCE_AFTER)
+        counters_turn(&self.counters, word, ticks);
     return (struct reservation){record, ticks};
 }
 
-struct reservation ring_reserve(uint32_t request)
+static NO_INLINE struct reservation reserve_any(uint32_t request)
 {
     const enum probe_kind kind = request >> 8;
     const uint32_t payload_words = request & 0xff;
@@ -196,13 +202,55 @@ struct reservation ring_reserve(uint32_t request)
                                 ticks_now(pool, pool->settings.fence || kind == KIND_RESUME)};
 }
 
+/* NULL if the chunk is full. */
+ALWAYS_INLINE uint64_t *reserve_in_chunk(uint32_t payload_words)
+{
+    const uint64_t step = cursor_step(1 + payload_words + self.counters.count);
+    const uint64_t cursor = local_fetch_add(&self.stub.cursor, step);
+    return UNLIKELY(cursor & CURSOR_FULL) ? NULL : (uint64_t *)(cursor >> 16);
+}
+
+static NO_INLINE struct reservation reserve_with_pmu(uint32_t request, uint64_t word)
+{
+    uint64_t *record = reserve_in_chunk(request & 0xff);
+    if (!record)
+        return reserve_any(request);
+    int64_t *readings = mark(record, request & 0xff);
+    const int64_t ticks = clock_cpu();
+    counters_read_pmu(self.counters.meter, word, self.counters.pmu_mask, readings);
+    return (struct reservation){record, ticks};
+}
+
+/* Counters that are read in a few cycles have short ways of their own, since the general one would
+ * cost more than they do. */
+struct reservation ring_reserve(uint32_t request)
+{
+    const struct counters *counters = &self.counters;
+    const uint64_t word = atomic_load_explicit(gate.word, memory_order_relaxed);
+    if (word != counters->short_word || request >> 8 == KIND_RESUME)
+        return reserve_any(request);
+    if (counters->pmu_mask)
+        return reserve_with_pmu(request, word);
+    const uint32_t count = counters->count;
+    uint64_t *record = reserve_in_chunk(request & 0xff);
+    if (!record)
+        return reserve_any(request);
+    int64_t *readings = mark(record, request & 0xff);
+    readings[0] = *counters->loads[0];
+    if (count > 1)
+        readings[1] = *counters->loads[1];
+    if (count > 2)
+        readings[2] = *counters->loads[2];
+    return (struct reservation){record, clock_cpu()};
+}
+
 int ring_prepare(void)
 {
     const uint64_t word = gate_read();
     if (!(word & GATE_OPEN))
         return 0;
     const uint32_t thread = membership(gate_pool(word), word);
-    if (thread)
+    if (thread && self.counters.word != word)
         start_counters(gate_pool(word), word);
     const uint64_t *next = thread ? reserve(gate_pool(word), thread, 0) : NULL;
     if (next)

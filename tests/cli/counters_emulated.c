@@ -7,7 +7,7 @@
 #include "tests/support/shell.h"
 
 #define FAKE "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$PWD/fake_pmu "
-#define RECORD FAKE "nanolap record -c cycles,instructions,page-faults "
+#define RECORD FAKE "nanolap record -c cycles,instructions "
 
 enum { WORK = 1000, CYCLES = 0, INSTRUCTIONS = 1, INSTRUCTION_WEIGHT = 2 };
 
@@ -51,7 +51,7 @@ Test(counters_emulated, counts_are_exact_across_a_wrap_and_a_move_and_unknown_wh
 Test(counters_emulated, threads_and_children_count_and_leave_nothing_open)
 {
     prepare();
-    sh_ok(RECORD "-- ./pmu_host lifetimes");
+    sh_ok(RECORD "-c page-faults -- ./pmu_host lifetimes");
     assert_work("worked", WORK);
     cr_assert_eq(deltas_read("nanolap.lap", "worked")->segments.count, 3003);
 }

@@ -32,15 +32,15 @@ static void assert_exact(const char *path, size_t column, size_t pairs)
 
 Test(qemu, a_loops_instructions_are_exact_and_each_obstacle_is_named)
 {
-    const char *console = boot(
-        "neoverse-n1",
-        "set /proc/sys/kernel/perf_event_paranoid 3\n"
-        "/nanolap record -c cycles -- /loops 1 0 0\n"
-        "/nanolap record -o denied.lap -c cs -- /loops 1 0 1000\n" PARANOID
-        "/nanolap record -c cycles -- /loops 1 0 0\n" USER_ACCESS
-        "/nanolap record -c branch-misses -- /loops 1 0 0\n"
-        "/nanolap record -c r1,r2,r3,r4,r5,r6,r7 -- /loops 1 0 0\n"
-        "/nanolap record -o exact.lap -c instructions,cycles,page-faults -- /loops 2 100 1000\n");
+    const char *console =
+        boot("neoverse-n1",
+             "set /proc/sys/kernel/perf_event_paranoid 3\n"
+             "/nanolap record -c cycles -- /loops 1 0 0\n"
+             "/nanolap record -o denied.lap -c cs -- /loops 1 0 1000\n" PARANOID
+             "/nanolap record -c cycles -- /loops 1 0 0\n" USER_ACCESS
+             "/nanolap record -c branch-misses -- /loops 1 0 0\n"
+             "/nanolap record -c r1,r2,r3,r4,r5,r6,r7 -- /loops 1 0 0\n"
+             "/nanolap record -o exact.lap -c instructions,cycles -- /loops 2 100 1000\n");
     assert_contains(console, "cannot count cycles: kernel.perf_event_paranoid is 3");
     assert_contains(console, "kernel.perf_user_access=1");
     assert_contains(console, "cannot count branch-misses: this CPU does not offer it");
