@@ -44,6 +44,7 @@ void pool_view(struct pool *pool, void *memory, uint64_t buffer_bytes)
     pool->larges = (void *)place(&end, larges * LARGE_CHUNK_WORDS * sizeof(uint64_t));
     pool->processes = (void *)place(&end, POOL_PROCESSES * sizeof(struct pool_process));
     pool->probes = (void *)place(&end, sizeof(struct pool_probes));
+    pool->journal = (void *)place(&end, POOL_JOURNAL_BYTES);
     pool->bytes = end - (uintptr_t)memory;
 }
 

@@ -30,6 +30,7 @@ enum {
     POOL_CHOICES = 1 << 18,
     POOL_DEFINITION_BYTES = 12 << 20,
     POOL_IDENTITIES = 1 << 17,
+    POOL_JOURNAL_BYTES = 5 << 20,
     SMALL_CHUNK_WORDS = 256,
     LARGE_CHUNK_WORDS = 8192,
 };
@@ -131,6 +132,8 @@ struct pool {
     struct pool_chunk *chunks;
     uint64_t *smalls, *larges;
     struct pool_probes *probes;
+    void *journal;   /* the collector's alone */
+    bool is_lasting; /* known only to its maker: it outlasts a crash */
 };
 
 /* A memory file, or, if `fd` is -1, a System V segment, which no file size limit applies to. */

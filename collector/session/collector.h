@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "base/map.h"
+#include "session/journal.h"
 #include "session/os_watch.h"
 #include "session/session.h"
 #include "session/timebase.h"
@@ -91,6 +92,7 @@ struct collector {
     struct map by_pid, by_tid, namespaces_seen;
     uint64_t unowned_events, unowned_handoffs;
     struct os_watch *os; /* or NULL */
+    struct journal_keeping journal;
 
     uint32_t state_changes;
     uint8_t states[UINT16_MAX + 1]; /* enum id_state, as last written */
@@ -106,6 +108,8 @@ int collector_open(struct collector *collector);
 /* Writes all that has been committed. The last pass waits for no hole. */
 void collector_pass(struct collector *collector, bool is_last);
 void collector_close(struct collector *collector);
+/* Notes the losses up to `ticks`, or up to now if that is 0, for the drain to write. */
+void collector_count_losses(struct collector *collector, int64_t ticks);
 /* `stream` is NULL for the losses of threads that have none. */
 void collector_write_gap(struct collector *collector, const struct stream *stream, uint64_t events,
                          uint64_t handoffs, int64_t from_ticks, int64_t to_ticks);
@@ -127,6 +131,7 @@ static inline bool collector_need(struct collector *collector, bool allocated)
 /* roster.c: who is writing. */
 /* Takes in new processes, threads and chunks. */
 void roster_admit(struct collector *collector);
+void roster_admit_cell(struct collector *collector, uint32_t cell);
 /* Marks those that have ended. All that they announced is then there for roster_admit(). */
 void roster_review(struct collector *collector, bool is_last);
 /* Lets go of those that have ended, once they are drained. */

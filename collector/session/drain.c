@@ -6,7 +6,6 @@
  * the hole, and keeps looking at it. Either way the thread's order is broken, which a gap says. */
 #include <string.h>
 
-#include "runtime/pool_list.h"
 #include "session/collector.h"
 
 enum { HOLE_WAIT_NS = 5000000, HOLE_SCAN_RECORDS = 4 };
@@ -122,10 +121,8 @@ static void chunk_release(struct collector *collector, struct stream *stream, ui
     const struct pool *pool = &collector->pool;
     if (--collector->cells[cell].uses)
         return;
-    const bool is_small = cell_is(pool, cell, CELL_SMALL);
-    memset(chunk_words(pool, cell), 0, chunk_size(pool, cell) * sizeof(uint64_t));
-    cell_thread(pool, stream->cell)->smalls_returned += is_small;
-    pool_push(pool, &pool->header->free[is_small ? CELL_SMALL : CELL_LARGE], cell);
+    cell_thread(pool, stream->cell)->smalls_returned += cell_is(pool, cell, CELL_SMALL);
+    journal_retire(collector, cell);
 }
 
 static void hole_forget(struct collector *collector, struct stream *stream, uint32_t index)
@@ -228,6 +225,10 @@ static void next_chunk(struct collector *collector, struct stream *stream)
     stream->first_chunk = collector->cells[cell].next;
     stream->at = 0;
     chunk_release(collector, stream, cell);
+    if (journal_is_due(collector)) {
+        write_block(collector, stream);
+        journal_commit(collector);
+    }
 }
 
 /* True if it reached the last thing that the thread has written. */

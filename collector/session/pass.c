@@ -29,6 +29,7 @@ int collector_open(struct collector *collector)
 void collector_close(struct collector *collector)
 {
     os_watch_close(collector);
+    journal_close(collector);
     ARRAY_EACH (stream, collector->streams)
         free(*stream);
     ARRAY_EACH (process, collector->processes)
@@ -57,7 +58,7 @@ void collector_write_gap(struct collector *collector, const struct stream *strea
                                  MIN(MAX(to_ticks, from_ticks), TICKS_MAX)}});
 }
 
-static void count_losses(struct collector *collector)
+void collector_count_losses(struct collector *collector, int64_t ticks)
 {
     ARRAY_EACH (stream, collector->streams) {
         struct pool_losses *lost = &cell_thread(&collector->pool, (*stream)->cell)->lost;
@@ -67,7 +68,7 @@ static void count_losses(struct collector *collector)
     }
     struct pool_losses *unowned = &collector->pool.header->unowned;
     const uint64_t events = unowned->events, handoffs = unowned->handoffs;
-    collector->counted_ticks = clock_read(collector->timebase.source);
+    collector->counted_ticks = ticks ? ticks : clock_read(collector->timebase.source);
     if (events != collector->unowned_events || handoffs != collector->unowned_handoffs)
         collector_write_gap(collector, NULL, events - collector->unowned_events,
                             handoffs - collector->unowned_handoffs, collector->previous_ticks,
@@ -104,7 +105,7 @@ void collector_pass(struct collector *collector, bool is_last)
     collector->now_ns = collector->timebase.last.raw_ns;
     roster_admit(collector);
     roster_review(collector, is_last);
-    count_losses(collector);
+    collector_count_losses(collector, 0);
     roster_admit(collector);
     os_watch_collect(collector);
     collector->waiting_words = 0;

@@ -144,6 +144,16 @@ static void chunk_admit(struct collector *collector, uint32_t cell)
     collector->waiting_words += chunk_size(&collector->pool, cell);
 }
 
+void roster_admit_cell(struct collector *collector, uint32_t cell)
+{
+    if (cell_is(&collector->pool, cell, CELL_PROCESS))
+        process_get(collector, cell);
+    else if (cell_is(&collector->pool, cell, CELL_THREAD))
+        stream_get(collector, cell);
+    else
+        chunk_admit(collector, cell);
+}
+
 void roster_admit(struct collector *collector)
 {
     const struct pool *pool = &collector->pool;
@@ -152,15 +162,8 @@ void roster_admit(struct collector *collector)
     for (uint32_t cell = pool_take_announced(pool); cell && cell < end && count < end;
          cell = atomic_load_explicit(&pool->links[cell], memory_order_relaxed))
         collector->announced[count++] = cell;
-    while (count--) {
-        const uint32_t cell = collector->announced[count];
-        if (cell_is(pool, cell, CELL_PROCESS))
-            process_get(collector, cell);
-        else if (cell_is(pool, cell, CELL_THREAD))
-            stream_get(collector, cell);
-        else
-            chunk_admit(collector, cell);
-    }
+    while (count--)
+        roster_admit_cell(collector, collector->announced[count]);
 }
 
 void roster_review(struct collector *collector, bool is_last)
@@ -187,10 +190,10 @@ void roster_review(struct collector *collector, bool is_last)
     }
 }
 
-static void give_back(struct collector *collector, enum cell_kind kind, uint32_t cell)
+static void give_back(struct collector *collector, uint32_t cell)
 {
     collector->cells[cell] = (struct cell){0};
-    pool_push(&collector->pool, &collector->pool.header->free[kind], cell);
+    journal_retire(collector, cell);
 }
 
 static void stream_dismiss(struct collector *collector, struct stream *stream)
@@ -201,8 +204,7 @@ static void stream_dismiss(struct collector *collector, struct stream *stream)
     if (map_pointer(&collector->by_tid, tid_key(stream)) == stream)
         map_remove(&collector->by_tid, tid_key(stream));
     stream->process->stream_count--;
-    memset(cell_thread(&collector->pool, stream->cell), 0, sizeof(struct pool_thread));
-    give_back(collector, CELL_THREAD, stream->cell);
+    give_back(collector, stream->cell);
     free(stream);
 }
 
@@ -210,8 +212,7 @@ static void process_dismiss(struct collector *collector, struct process *process
 {
     if (map_pointer(&collector->by_pid, pid_key(process)) == process)
         map_remove(&collector->by_pid, pid_key(process));
-    memset(cell_process(&collector->pool, process->cell), 0, sizeof(struct pool_process));
-    give_back(collector, CELL_PROCESS, process->cell);
+    give_back(collector, process->cell);
     free(process);
 }
 

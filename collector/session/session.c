@@ -88,6 +88,8 @@ static void make_pass(struct session *session, bool must_flush, bool is_last, in
     collector_pass(collector, is_last);
     if (is_last)
         collector_write(collector, &(struct record){RECORD_STOP, .ticks = collector->now_ticks});
+    else
+        journal_commit(collector);
     const int64_t age_ns = *flushed_ns - collector->timebase.origin.raw_ns;
     if (must_flush || is_last || is_snapshot ||
         collector->now_ns - *flushed_ns >= MIN(age_ns / 2, session->pass_ns)) {
@@ -132,6 +134,7 @@ static void *collect(void *context)
         session->has_finished = is_last || collector->totals.status;
         pthread_cond_broadcast(&session->answered);
     }
+    journal_close(collector);
     collector->pool.header->collector = 0;
     pthread_mutex_unlock(&session->lock);
     pmu_group_close(&group);
@@ -179,6 +182,8 @@ static int start_thread(struct session *session, const struct session_options *o
     counters_describe(options->counters, &collector->writer);
     os_watch_open(collector, options->os_scope);
     int status = collector_open(collector);
+    if (collector->pool.is_lasting)
+        journal_open(collector, session->source.shm_id, options->recoverable_path);
     if (status == 0)
         status = system_start_thread(&session->thread, options->cpu, collect, session);
     if (status < 0)

@@ -32,6 +32,9 @@ struct session_options {
     int cpu;              /* for the collector thread, or CPU_ANY */
     enum clock_choice clock;
     bool fence;
+    /* If the output is this file, and takes every byte at once, it can be completed after a crash.
+     */
+    const char *recoverable_path;
     enum os_scope os_scope;
     const struct counter_plan *counters; /* from counters_plan(), or NULL */
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "session/leftovers.h"
 
 enum { BUFFER_UNIT = 256 << 10, FIRST_FD = 100 /* clear of those that scripts redirect */ };
 
@@ -33,6 +34,17 @@ static void *create_segment(size_t bytes, struct pool_source *source)
         return MAP_FAILED;
     void *memory = shmat(source->shm_id, NULL, 0);
     shmctl(source->shm_id, IPC_RMID, NULL);
+    return memory;
+}
+
+static void *create_lasting(size_t bytes, struct pool_source *source)
+{
+    const int shm_id = leftover_create(bytes);
+    void *memory = shm_id < 0 ? MAP_FAILED : shmat(shm_id, NULL, 0);
+    if (memory != MAP_FAILED)
+        source->shm_id = shm_id;
+    else if (shm_id >= 0)
+        shmctl(shm_id, IPC_RMID, NULL);
     return memory;
 }
 
@@ -62,7 +74,10 @@ int shared_pool_create(struct pool *pool, struct pool_source *source,
     struct rlimit limit;
     const bool is_limited = getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes;
     *source = (struct pool_source){-1, -1};
-    void *memory = is_limited ? create_segment(bytes, source) : create_file(bytes, source);
+    void *memory = options->recoverable_path ? create_lasting(bytes, source) : MAP_FAILED;
+    const bool is_lasting = memory != MAP_FAILED;
+    if (!is_lasting)
+        memory = is_limited ? create_segment(bytes, source) : create_file(bytes, source);
     if (memory == MAP_FAILED) {
         const int code = errno;
         if (source->fd >= 0)
@@ -72,6 +87,7 @@ int shared_pool_create(struct pool *pool, struct pool_source *source,
     }
     madvise(memory, bytes, MADV_DONTDUMP);
     pool_view(pool, memory, buffer_bytes);
+    pool->is_lasting = is_lasting;
     pool_format(pool, settings);
     select_probes(pool, options);
     return 0;

@@ -1,4 +1,5 @@
-/* Makes the memory for a pool. It has no name, so nothing is left behind, and no disk can fill. */
+/* Makes the memory for a pool. No disk can fill under it, and unless it is to be recoverable, it
+ * has no name, so nothing is left behind. */
 #pragma once
 
 #include "session/session.h"

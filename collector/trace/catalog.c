@@ -310,6 +310,10 @@ bool catalog_damage(const struct catalog *catalog, struct error *message)
             message, 0,
             "is cut short, or still being recorded: it ends after %s, with 0 bytes skipped.",
             units_duration(catalog_ns(catalog, catalog->origin_ticks, catalog->latest_ticks)).text);
+    const size_t used = catalog->stopped || !message ? 0 : strlen(message->text);
+    if (used && catalog_info(catalog, INFO_RINGS))
+        snprintf(message->text + used, sizeof(message->text) - used,
+                 " If its program has crashed, 'nanolap recover' adds the last events.");
     return places || !catalog->stopped;
 }
 

@@ -43,6 +43,9 @@ struct catalog_flight {
     bool is_thinned;
 };
 
+/* The key for the shared memory that holds what a crash has kept out of the trace. */
+#define INFO_RINGS "rings"
+
 struct catalog {
     /* Points' names. Traces that are read together share one table, so numbers compare. */
     struct names *names;

@@ -64,13 +64,16 @@ static bool has_wide_state(void)
 
 /* A plugin may be linked with libnanolap.a, and our thread and patches must not outlive the code.
  */
-#pragma weak dlopen
 #pragma weak dladdr
+#pragma weak dlsym
 static void stay_loaded(void)
 {
     Dl_info module;
-    if (dlopen && dladdr && dladdr(&open_status, &module) &&
-        !dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+    if (!dlsym || !dladdr || !dladdr(&open_status, &module))
+        return;
+    /* To name it outright would make the linker warn in every static host. */
+    __typeof__(dlopen) *reopen = (__typeof__(reopen))dlsym(RTLD_DEFAULT, "dlopen");
+    if (!reopen || !reopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
         dlerror();
 }
 

@@ -83,7 +83,7 @@ Test(session, starting_and_stopping_leaks_nothing)
 Test(session, the_library_links_statically_and_loads_late)
 {
     need_plain_build();
-    build_program("session", "-static \"$NANOLAP_BUILD/libnanolap.a\" -lm");
+    build_program("session", "-static -Wl,--fatal-warnings \"$NANOLAP_BUILD/libnanolap.a\" -lm");
     sh_ok("./session in_order");
     assert_whole_trace("t.lap", 101000);
     build_program("session_dlopen", "-std=c++11 -Wall -Wextra -Werror");

@@ -193,10 +193,25 @@ static void listening(void)
     CHECK(system("nanolap record -p $PPID -d 10ms") != 0 && length_now() == 2);
 }
 
+static void unrecoverable_while_alive(void)
+{
+    CHECK(START(.path = "t.lap") == 0);
+    transact(0, 10);
+    CHECK(system("nanolap recover t.lap 2>&1 | grep -q 'still being recorded'") == 0);
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {
-        CASE(in_order), CASE(across_threads), CASE(sleeping), CASE(toggling),  CASE(pinned),
-        CASE(refusing), CASE(by_default),     CASE(recorded), CASE(listening), {0}};
+    static const struct test_case cases[] = {CASE(in_order),
+                                             CASE(across_threads),
+                                             CASE(sleeping),
+                                             CASE(toggling),
+                                             CASE(pinned),
+                                             CASE(refusing),
+                                             CASE(by_default),
+                                             CASE(recorded),
+                                             CASE(listening),
+                                             CASE(unrecoverable_while_alive),
+                                             {0}};
     return run_case(cases, argv[argc - 1]);
 }

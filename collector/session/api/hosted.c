@@ -1,6 +1,7 @@
 #include "session/api/hosted.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 #include "base/outfile.h"
 #include "session/api/call.h"
 #include "session/api/courier.h"
+#include "session/leftovers.h"
 
 enum { WARM_NS = 1000000, TEND_NS = 250000000, OWN_THREADS = 3 };
 
@@ -17,6 +19,7 @@ static struct hosted {
     struct session *session;
     const struct pool *attached; /* the runtime's view, while it has pages to map */
     uint32_t warm_step;
+    bool has_swept;
     struct outfile file;
     int fd;
     struct stat identity;
@@ -53,6 +56,15 @@ static int file_open(const char *path, struct error *error)
     if (status == 0)
         fstat(hosted.fd = fileno(hosted.file.stream), &hosted.identity);
     return status;
+}
+
+/* Where it will be, for those who look from another folder. */
+static const char *place_of(const struct outfile *file, char place[PATH_MAX])
+{
+    if (!realpath(file->part, place))
+        return file->path;
+    place[strlen(place) - (strlen(file->part) - strlen(file->path))] = 0;
+    return place;
 }
 
 static void release(void)
@@ -111,6 +123,9 @@ int hosted_start(void *context, struct error *error)
     hosted.runtime = plan->runtime;
     plan->options.output = output;
     int status = plan->path ? file_open(plan->path, error) : 0;
+    char place[PATH_MAX];
+    if (hosted.file.part)
+        plan->options.recoverable_path = place_of(&hosted.file, place);
     if (status == 0)
         status = session_start(&plan->options, &hosted.session, error);
     /* An earlier file makes way only for one that can be read. */
@@ -129,13 +144,15 @@ int hosted_count(void *context, struct error *error)
     if (!hosted.session)
         return -ESRCH;
     const struct session_totals totals = session_totals(hosted.session);
+    const bool is_recording = pool_is_collected(session_pool(hosted.session));
     *(struct nanolap_statistics *)context = (struct nanolap_statistics){
         .events = (int64_t)totals.events,
         .lost_events = (int64_t)totals.lost_events,
         .trace_bytes = hosted.file.stream ? (int64_t)totals.bytes : 0,
         .threads = totals.threads,
         .processes = totals.processes,
-        .is_recording = pool_is_collected(session_pool(hosted.session))};
+        .is_recoverable = is_recording && session_pool(hosted.session)->is_lasting,
+        .is_recording = is_recording};
     return 0;
 }
 
@@ -171,6 +188,9 @@ static int64_t tend(void)
 {
     if (!hosted.session)
         return TEND_NS;
+    if (!hosted.has_swept && session_pool(hosted.session)->is_lasting)
+        leftovers_sweep();
+    hosted.has_swept = true;
     if (session_totals(hosted.session).status < 0)
         hosted.runtime->recording(); /* which turns the probes off */
     else if (hosted.attached && pool_warm(hosted.attached, hosted.warm_step++))
