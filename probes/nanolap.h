@@ -262,7 +262,9 @@ NANOLAP_INLINE_ constexpr typename nanolap_type_<T_>::if_class_ nanolap_integer_
 #define NANOLAP_SITE_                                                                            \
     NANOLAP_TOKEN_DATA_(NANOLAP_FLAG_) NANOLAP_LOAD_("site") NANOLAP_JUMP_("stub") NANOLAP_HERE_("site_unset")
 #else
-#define NANOLAP_SITE_ NANOLAP_TOKEN_DATA_("") NANOLAP_HERE_("site") "nop\n"
+/* The relocation changes nothing, but shows the linker that no two sites are alike. */
+#define NANOLAP_SITE_                                                                            \
+    NANOLAP_TOKEN_DATA_("") NANOLAP_HERE_("site") ".reloc .,R_AARCH64_NONE," NANOLAP_AT_("stub") "\nnop\n"
 #endif
 
 /* A core may see the site turn on before it sees the token. */

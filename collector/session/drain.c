@@ -160,7 +160,8 @@ static bool has_written_successor(const struct collector *collector, uint32_t ce
     const uint32_t reach = HOLE_SCAN_RECORDS * (1 + PAYLOAD_WORDS_MAX + COUNTERS_MAX);
     while ((cell = collector->cells[cell].next)) {
         const uint64_t *words = chunk_words(&collector->pool, cell);
-        if (word_at(words, 0) != WORD_VOID && first_written(words, 0, reach) < reach)
+        /* In this order, or a chunk that is voided between the two would pass for written. */
+        if (first_written(words, 0, reach) < reach && word_at(words, 0) != WORD_VOID)
             return true;
     }
     return false;

@@ -33,7 +33,7 @@
 .endr
 .endm
 
-/* The predicates take two vectors' room, at the bottom. */
+/* The predicates and the first-fault register take three vectors' room, at the bottom. */
 .macro SVE op
 .irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
     \op z\n, [sp, #3 + \n, mul vl]
@@ -95,5 +95,11 @@ FUNCTION entry_kernel
     ret
 END entry_kernel
 
+/* Without this note, linking with libnanolap.a would turn off the whole program's branch guards. */
+    .section .note.gnu.property, "a", %note
+    .balign 8
+    .long 4, 16, 5 /* NT_GNU_PROPERTY_TYPE_0 */
+    .asciz "GNU"
+    .long 0xc0000000, 4, 3, 0 /* GNU_PROPERTY_AARCH64_FEATURE_1_AND: BTI and PAC */
 #endif
     .section .note.GNU-stack, "", %progbits

@@ -5,6 +5,8 @@
  * Build it with -mgeneral-regs-only, so that the compiler leaves the vector registers alone. */
 #include <pthread.h>
 #include <stdint.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "host.h"
@@ -12,7 +14,7 @@
 enum { ROUNDS = 3000, EVENTS_PER_ROUND = 6, RUNS = 4 };
 
 struct state {
-    uint64_t vectors[32][8], masks[8], red_zone[16], general[16];
+    uint64_t vectors[32][8], masks[16], red_zone[16], general[16];
 };
 
 #define TO_7 "0,1,2,3,4,5,6,7"
@@ -64,19 +66,36 @@ INLINE void store(struct state *state)
 /* clang-format on */
 #define RENEW_TEXT_SCRATCH
 
+static int sve_bits; /* 0 without SVE, or if its vectors are longer than the state's */
+
+__attribute__((constructor)) static void measure_sve(void)
+{
+    const int bytes = getauxval(AT_HWCAP) & HWCAP_SVE ? prctl(PR_SVE_GET_VL) & 0xffff : 0;
+    sve_bits = bytes <= 64 ? 8 * bytes : 0;
+}
+
 INLINE int vector_bits(void)
 {
-    return 128;
+    return sve_bits ? sve_bits : 128;
 }
 
 INLINE void load(const struct state *state)
 {
     EACH(TO_31, ".arch_extension fp\nldr q\\n,[%0,#64*\\n]", state->vectors);
+    if (sve_bits) {
+        EACH(TO_31, ".arch_extension sve\nldr z\\n,[%0,#\\n,mul vl]", state->vectors);
+        EACH(TO_15, "ldr p\\n,[%0,#\\n,mul vl]", state->masks);
+    }
 }
 
 INLINE void store(struct state *state)
 {
-    EACH(TO_31, ".arch_extension fp\nstr q\\n,[%0,#64*\\n]", state->vectors);
+    if (sve_bits) {
+        EACH(TO_31, ".arch_extension sve\nstr z\\n,[%0,#\\n,mul vl]", state->vectors);
+        EACH(TO_15, "str p\\n,[%0,#\\n,mul vl]", state->masks);
+    } else {
+        EACH(TO_31, ".arch_extension fp\nstr q\\n,[%0,#64*\\n]", state->vectors);
+    }
 }
 #endif
 
