@@ -184,25 +184,32 @@ static void append_variable(const char *name, const char *value)
     free(joined);
 }
 
-int launch_preload(const char *library, struct error *error)
+int launch_find_library(const char *library, char path[PATH_MAX], struct error *error)
 {
     char self[PATH_MAX] = "", guess[2 * PATH_MAX], folder[PATH_MAX];
     const char *home = readlink("/proc/self/exe", self, sizeof(self) - 1) > 0 ? dirname(self) : ".";
     for (size_t i = 0; i < COUNT_OF(library_folders); i++) {
         snprintf(guess, sizeof(guess), "%s/%s", home, library_folders[i]);
-        if (!realpath(guess, folder))
-            continue;
-        snprintf(guess, sizeof(guess), "%s/%s", folder, library);
-        if (access(guess, R_OK) != 0)
-            continue;
-        const bool has_space = strchr(guess, ' '); /* which LD_PRELOAD takes for a separator */
-        if (has_space)
-            append_variable("LD_LIBRARY_PATH", folder);
-        append_variable("LD_PRELOAD", has_space ? library : guess);
-        return 0;
+        if (realpath(guess, folder) &&
+            snprintf(path, PATH_MAX, "%s/%s", folder, library) < PATH_MAX &&
+            access(path, R_OK) == 0)
+            return 0;
     }
     return error_set(error, ENOENT, "cannot find %s beside %s/nanolap, or in ../lib from there",
                      library, home);
+}
+
+int launch_preload(const char *library, struct error *error)
+{
+    char path[PATH_MAX];
+    const int status = launch_find_library(library, path, error);
+    if (status < 0)
+        return status;
+    const bool has_space = strchr(path, ' '); /* which LD_PRELOAD takes for a separator */
+    append_variable("LD_PRELOAD", has_space ? library : path);
+    if (has_space)
+        append_variable("LD_LIBRARY_PATH", dirname(path));
+    return 0;
 }
 
 int launch_preload_runtime(const struct launch *launch, struct error *error)
@@ -211,7 +218,7 @@ int launch_preload_runtime(const struct launch *launch, struct error *error)
     append_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
     /* TSan kills a forked child that starts a thread, as one that listens does. */
     append_variable("TSAN_OPTIONS", "die_after_fork=0");
-    const int status = launch_preload("libnanolap.so." NANOLAP_SOVERSION, error);
+    const int status = launch_preload(RUNTIME_LIBRARY, error);
     return status < 0 || launch->is_whole ? status
                                           : launch_preload("libnanolap-functions.so", error);
 }

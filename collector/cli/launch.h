@@ -21,7 +21,10 @@ void launch_free(struct launch *launch);
 /* Fails with the likeliest reason why a run of the command brought no probe. */
 int launch_explain_silence(const struct launch *launch, char *const *argv, struct error *error);
 
-/* Puts a library of ours, such as "libnanolap.so.0", in the environment's LD_PRELOAD. */
+#define RUNTIME_LIBRARY "libnanolap.so." NANOLAP_SOVERSION
+
+int launch_find_library(const char *library, char path[PATH_MAX], struct error *error);
+/* Puts a library of ours in the environment's LD_PRELOAD. */
 int launch_preload(const char *library, struct error *error);
 int launch_preload_runtime(const struct launch *launch, struct error *error);
 /* Returns only if it fails. */

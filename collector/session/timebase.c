@@ -21,16 +21,22 @@ enum {
 
 static const double jump_share = 0.002; /* of the time between two passes */
 
-enum clock_source timebase_best_source(void)
+enum clock_source timebase_choose(const char *sources)
 {
 #ifdef __x86_64__
-    char sources[256];
-    if (system_read(sources, sizeof(sources),
-                    "/sys/devices/system/clocksource/clocksource0/available_clocksource") &&
-        !strstr(sources, "tsc ") && !strstr(sources, "tsc-early"))
+    if (*sources && !strstr(sources, "tsc ") && !strstr(sources, "tsc-early"))
         return CLOCK_SOURCE_KERNEL;
 #endif
+    (void)sources;
     return CLOCK_SOURCE_CPU;
+}
+
+enum clock_source timebase_best_source(void)
+{
+    char sources[256];
+    system_read(sources, sizeof(sources),
+                "/sys/devices/system/clocksource/clocksource0/available_clocksource");
+    return timebase_choose(sources);
 }
 
 const char *timebase_name(enum clock_source source)

@@ -16,6 +16,8 @@ struct timebase {
 
 /* The CPU's, unless the kernel has found it unreliable. */
 enum clock_source timebase_best_source(void);
+/* The same, from the kernel's list of its sound clock sources; "" if that is unknown. */
+enum clock_source timebase_choose(const char *sources);
 /* "tsc", "cntvct" or "monotonic_raw" */
 const char *timebase_name(enum clock_source source);
 
