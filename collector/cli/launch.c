@@ -165,7 +165,8 @@ int launch_explain_silence(const struct launch *launch, char *const *argv, struc
                      argv[0], launch->is_whole ? "" : " or anything that it ran",
                      launch->is_whole ? ""
                                       : " A wrapper must keep LD_PRELOAD and " POOL_VARIABLE
-                                        ", and a static program needs libnanolap.a.");
+                                        ", and a static program needs libnanolap.a. "
+                                        "-finstrument-functions needs dynamic linking.");
 }
 
 void launch_free(struct launch *launch)

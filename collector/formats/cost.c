@@ -110,7 +110,7 @@ size_t cost_cut_off(struct profile *profile, uint32_t metric, double least)
             at = node.end;
             continue;
         }
-        node.cell_count = 0;
+        node.first_cell = node.cell_count = 0;
         places[at] = (uint32_t)profile->nodes.count;
         MUST(ARRAY_PUSH(profile->nodes, node));
         move_cells(profile, &whole, at, places[at], false);

@@ -217,6 +217,22 @@ static void gather(const struct solver *solver, uint32_t number, struct set *cho
         set_flip(chosen, number - 1);
 }
 
+/* A search that was cut short may have taken more than it needs. */
+static void drop_spares(struct cover *cover, const struct solver *solver)
+{
+    size_t kept = 0;
+    ARRAY_EACH (item, cover->chosen) {
+        const struct cover_candidate *own = &solver->candidates[*item];
+        if (cover->coverage - own->coverage < solver->target) {
+            cover->chosen.items[kept++] = *item;
+        } else {
+            cover->coverage -= own->coverage;
+            cover->cost -= own->cost;
+        }
+    }
+    cover->chosen.count = kept;
+}
+
 struct cover cover_choose(const struct profile *profile, const struct cover_candidate *candidates,
                           size_t count, double target)
 {
@@ -233,6 +249,8 @@ struct cover cover_choose(const struct profile *profile, const struct cover_cand
     gather(&solver, best.number, &chosen);
     for (uint32_t i = 0; (i = set_next(&chosen, i)) < COVER_CANDIDATES_MAX; i++)
         MUST(ARRAY_PUSH(cover.chosen, i));
+    if (!cover.exact)
+        drop_spares(&cover, &solver);
     free(choices.items);
     free(solver.conflicts);
     free(solver.unions.items);

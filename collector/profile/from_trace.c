@@ -200,8 +200,11 @@ static void add_metrics(struct profile *profile, const struct loader *loader)
     profile_add_metric(profile, (struct profile_metric){METRIC_CALLS, "occ", .whole = true});
     struct profile_metric count = {.unit = "", .given = INCLUSIVE, .whole = true};
     for (size_t i = 0; i < loader->forest.counter_count; i++) {
-        count.name = loader->catalog.counters[i];
-        profile_add_metric(profile, count);
+        struct profile_metric metric = count;
+        metric.name = loader->catalog.counters[i];
+        if (strcmp(metric.name, "task-clock") == 0 || strcmp(metric.name, "cpu-clock") == 0)
+            metric.unit = "ns";
+        profile_add_metric(profile, metric);
     }
     for (size_t i = 0; loader->has_os && loader->started && i < OS_COLUMN_COUNT; i++) {
         struct profile_metric metric = i <= OS_BLOCKED_TICKS ? time : count;
@@ -215,9 +218,12 @@ static uint32_t *add_nodes(struct profile *profile, const struct loader *loader)
 {
     const struct forest *forest = &loader->forest;
     uint32_t *nodes = NEW_ARRAY(uint32_t, forest->paths.count);
-    ARRAY_EACH (lane, loader->lanes)
+    size_t threads = 0; /* the paths of a single one are all different */
+    ARRAY_EACH (lane, loader->lanes) {
+        threads += (*lane)->entry_paths.count != 0;
         ARRAY_EACH (path, (*lane)->entry_paths)
             nodes[*path] = true;
+    }
     struct profile_node *sources = NEW_ARRAY(struct profile_node, loader->catalog.probes.count);
     for (size_t at = 0; at < forest->paths.count; at++) {
         const struct path *path = &forest->paths.items[at];
@@ -237,7 +243,8 @@ static uint32_t *add_nodes(struct profile *profile, const struct loader *loader)
         }
         source->parent = nodes[path->parent];
         const size_t known = profile->nodes.count;
-        nodes[at] = profile_child(profile, source->parent, source->name);
+        nodes[at] =
+            (threads == 1 ? profile_append : profile_child)(profile, source->parent, source->name);
         if (nodes[at] == known)
             profile->nodes.items[known] = *source;
     }

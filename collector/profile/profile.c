@@ -94,12 +94,19 @@ uint32_t profile_add_metric(struct profile *profile, struct profile_metric metri
 
 uint32_t profile_cell(struct profile *profile, uint32_t node, uint32_t thread)
 {
+    /* Most nodes run on one thread, so the first cell stays out of the index. */
+    uint32_t *first = &profile->nodes.items[node].first_cell;
+    if (*first && profile->cells.items[*first - 1].thread == thread)
+        return *first - 1;
     const uint64_t key = (uint64_t)node << 32 | thread;
-    const uint64_t found = map_get(&profile->cell_index, key);
+    const uint64_t found = *first ? map_get(&profile->cell_index, key) : 0;
     if (found)
         return (uint32_t)found - 1;
     const size_t cell = profile->cells.count;
-    MUST(map_put(&profile->cell_index, key, cell + 1));
+    if (*first)
+        MUST(map_put(&profile->cell_index, key, cell + 1));
+    else
+        *first = (uint32_t)cell + 1;
     MUST(ARRAY_PUSH(profile->cells, (struct profile_cell){node, thread}));
     ARRAY_EACH (metric, profile->metrics) {
         metric_reserve(metric, cell + 1);

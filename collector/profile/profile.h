@@ -18,7 +18,7 @@ struct profile_node {
     uint32_t line;   /* 0 if unknown */
     const char *file, *module; /* NULL if unknown; from profile_text() */
 
-    /* Set by profile_finish(). */
+    /* Set by profile_finish(), and 0 in a node that is added. */
     uint32_t level;
     uint32_t end; /* its subtree is the nodes from itself to before `end`, which is its sibling */
     uint32_t recursion;              /* how many of its ancestors have its name */

@@ -134,6 +134,25 @@ void profile_sort_nodes(const struct profile *profile, node_list *nodes, uint32_
                 &(struct sort_key){profile, metric, scope});
 }
 
+void profile_keep_largest(const struct profile *profile, node_list *nodes, size_t count,
+                          uint32_t metric, enum profile_scope scope)
+{
+    struct sort_key key = {profile, metric, scope};
+    node_list kept = {.items = nodes->items};
+    bool is_cut = false; /* the first `count` are then in order, and the last of them is the bar */
+    for (size_t at = 0; count && at < nodes->count; at++) {
+        if (!is_cut || compare_nodes(&nodes->items[at], &kept.items[count - 1], &key) < 0)
+            kept.items[kept.count++] = nodes->items[at];
+        if (kept.count / 2 > count) {
+            profile_sort_nodes(profile, &kept, metric, scope);
+            kept.count = count;
+            is_cut = true;
+        }
+    }
+    profile_sort_nodes(profile, &kept, metric, scope);
+    nodes->count = MIN(kept.count, count);
+}
+
 struct balance profile_balance(const struct profile *profile, uint32_t node, uint32_t metric,
                                enum profile_scope scope)
 {

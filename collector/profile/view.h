@@ -33,6 +33,9 @@ char *profile_path(const struct profile *profile, uint32_t node);
 /* Largest first; equal values stay in the tree's order, and those not available go last. */
 void profile_sort_nodes(const struct profile *profile, node_list *nodes, uint32_t metric,
                         enum profile_scope scope);
+/* The first `count` of that order, without sorting the rest. */
+void profile_keep_largest(const struct profile *profile, node_list *nodes, size_t count,
+                          uint32_t metric, enum profile_scope scope);
 
 /* How a node's value is shared among the threads that ran it. */
 struct balance {

@@ -191,7 +191,7 @@ void term_say(enum style style, const char *format, ...)
     va_start(values, format);
     MUST(vasprintf(&paragraph, format, values) >= 0);
     va_end(values);
-    const int indent = MIN((int)strspn(paragraph, " "), TERM_COLUMNS / 2);
+    int indent = MIN((int)strspn(paragraph, " "), TERM_COLUMNS / 2);
     const char *text = paragraph + indent, *end = strchr(text, '\0');
     do {
         const char *stop = span_fit(text, end, TERM_COLUMNS - indent);
@@ -201,6 +201,8 @@ void term_say(enum style style, const char *format, ...)
         span_append(&line, text, stop);
         printf("%*s%s%s%s\n", indent, "", style ? term_style(style) : "", line.text,
                style ? term_style(STYLE_PLAIN) : "");
+        if (text == paragraph + indent && strncmp(text, "- ", 2) == 0)
+            indent += 2; /* an item of a list hangs */
         text = stop + strspn(stop, " ");
     } while (text < end);
     free(paragraph);

@@ -163,3 +163,25 @@ Test(tree, a_trace_without_regions_says_how_to_get_some)
     assert_contains(sh("nanolap tree a.lap").err, "NANOLAP_SCOPE");
     assert_contains(sh_ok("nanolap regions a.lap"), "0 regions");
 }
+
+Test(tree, a_long_cpp_name_keeps_what_it_is_called)
+{
+    write_file("a.txt",
+               "main;std::map<int, std::vector<long, std::allocator<long> > >::find(int) 5\n"
+               "main;book::Side<book::Level<long, unsigned long> >::operator<<(book::Order const&, "
+               "book::Price const&) const 4\n"
+               "main;less<int>(int, int) 3\n");
+    const char *text = sh_ok("nanolap tree a.txt");
+    assert_contains(text, " std::map<..>::find(int)\n");
+    assert_contains(text, " book::Side<..>::operator<<(..) const\n");
+    assert_contains(text, " less<int>(int, int)\n");
+    assert_contains(sh_ok("nanolap tree a.txt --json --node less"), "less<int>(int, int)");
+}
+
+Test(tree, the_top_rows_are_the_start_of_the_whole_order)
+{
+    sh_ok("for i in $(seq 300); do echo \"f$i $((i * 37 %% 101))\"; done >a.txt\n"
+          "ids() { nanolap tree a.txt --flat --json \"$@\" | grep -o '\"id\": [0-9]*'; }\n"
+          "for top in 1 7 149 400; do cmp <(ids --top $top) <(ids | head -$top) || exit; done\n"
+          "test $(ids --top 7 | wc -l) = 7");
+}

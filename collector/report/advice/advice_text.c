@@ -5,6 +5,7 @@
 #include "metrics/formulas.h"
 #include "report/advice/advice.h"
 #include "report/term.h"
+#include "report/tree/name_text.h"
 
 enum { FINDING_ROWS = 8, BAR_COLUMNS = 50, BAR_COLUMNS_A_CYCLE = 20, NAME_COLUMNS = 60 };
 
@@ -19,7 +20,7 @@ static void print_finding(const struct advice *advice, size_t place)
     const struct finding *findings = advice->findings.items, *finding = &findings[place];
     const struct hotspot *hotspot = &advice->hotspots.items[finding->hotspot];
     term_say(STYLE_BOLD, "%zu. %s: %s (%s of all %s' time)", place + 1,
-             term_text(hotspot->name, NAME_COLUMNS).text, finding->cause->title,
+             term_text(name_brief(hotspot->name).text, NAME_COLUMNS).text, finding->cause->title,
              term_percent(finding->share).text, kind_of(hotspot));
     size_t first = 0;
     while (findings[first].cause != finding->cause)
@@ -96,7 +97,7 @@ static void print_hotspots(const struct advice *advice, bool segments)
         table_cell(&table, STYLE_PLAIN, "%s", term_percent(hotspot->share).text);
         table_cell(&table, STYLE_PLAIN, "%s", units_duration(hotspot->ns).text);
         table_cell(&table, STYLE_PLAIN, "%s", term_number(hotspot->calls).text);
-        table_cell(&table, STYLE_PLAIN, "%s", hotspot->name);
+        table_cell(&table, STYLE_PLAIN, "%s", name_brief(hotspot->name).text);
     }
     if (!table.columns.count)
         return;

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "report/regions/regions_report.h"
 #include "report/tree/metric_text.h"
+#include "report/tree/name_text.h"
 
 enum { CLUSTERED_ROWS = 5, COVER_ROWS = 20 };
 
@@ -31,7 +32,7 @@ static void print_regions(const struct regions_report *report)
         table_cell(&table, STYLE_PLAIN, "%s",
                    metric_text(&(struct profile_metric){.unit = ""}, region->calls).text);
         table_cell(&table, STYLE_PLAIN, "%u", region->place.level);
-        table_cell(&table, STYLE_PLAIN, "%s", region->name);
+        table_cell(&table, STYLE_PLAIN, "%s", name_brief(region->name).text);
     }
     table_print(&table);
     if (report->hidden)
@@ -65,7 +66,7 @@ static void print_cover(const struct regions_report *report)
             &table, STYLE_PLAIN, "%s",
             metric_text(report->regions.metric, region->values[INCLUSIVE] / region->outermost_calls)
                 .text);
-        table_cell(&table, STYLE_PLAIN, "%s", region->name);
+        table_cell(&table, STYLE_PLAIN, "%s", name_brief(region->name).text);
     }
     table_print(&table);
     if (shown < cover->chosen.count)

@@ -7,6 +7,7 @@
 
 #include "base/must.h"
 #include "profile/merge.h"
+#include "report/tree/name_text.h"
 
 static int unknown_metric(const struct profile *profile, const char *name, struct error *error)
 {
@@ -70,10 +71,12 @@ static void list_under(struct tree_view *view, const node_list *roots)
                 MUST(ARRAY_PUSH(view->rows, at));
 }
 
+/* Keeps the top rows, in order. */
 static void rank(struct tree_view *view, node_list *rows, enum profile_scope scope)
 {
     if (view->metrics.count)
-        profile_sort_nodes(view->profile, rows, view->metrics.items[0], scope);
+        profile_keep_largest(view->profile, rows, view->options->top, view->metrics.items[0],
+                             scope);
 }
 
 /* Keeps the largest rows and those above them, in the tree's order. */
@@ -156,7 +159,7 @@ char *tree_label(const struct tree_view *view, uint32_t node)
     if (view->options->label == LABEL_FULL)
         return profile_path(view->profile, node);
     if (view->options->label == LABEL_NAME)
-        return MUST(strdup(name));
+        return MUST(strdup(name_brief(name).text));
     char *label;
     MUST(asprintf(&label, "%s,%u", name, view->profile->nodes.items[node].id) >= 0);
     return label;
