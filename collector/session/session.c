@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "runtime/pool_list.h"
 #include "session/collector.h"
 #include "session/counters.h"
 #include "session/facts.h"
@@ -59,8 +60,13 @@ static bool pass_is_due(const struct session *session)
     const int64_t age_ns = collector->now_ns - collector->timebase.origin.raw_ns;
     const size_t buffer_words =
         (size_t)cell_count(&collector->pool, CELL_LARGE) * LARGE_CHUNK_WORDS;
+    /* No more is announced once the pool is used up, however much there is to do. */
+    const bool is_pressed =
+        collector->watermark < collector->now_ticks ||
+        (collector->waiting_words && !pool_free_count(&collector->pool, CELL_LARGE));
     return collector->waiting_words >= MIN(PASS_WORDS, buffer_words / 8) ||
-           clock_ns(CLOCK_MONOTONIC_RAW) - collector->now_ns >= MIN(age_ns / 2, session->pass_ns);
+           clock_ns(CLOCK_MONOTONIC_RAW) - collector->now_ns >=
+               MIN(age_ns / 2, is_pressed ? POLL_NS : session->pass_ns);
 }
 
 /* Called and left with the lock held. */

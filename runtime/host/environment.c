@@ -26,7 +26,7 @@ void environment_read(void)
         return;
     is_read = true;
     const char *name = secure_getenv(POOL_VARIABLE), *path = secure_getenv(SOCKET_VARIABLE);
-    strncat(pool_name, name ? name : "", sizeof(pool_name) - 1);
+    snprintf(pool_name, sizeof(pool_name), "%s", name ? name : "");
     const char *wish = secure_getenv(LISTEN_VARIABLE);
     if (wish || __tsan_init)
         listening = wish && strcmp(wish, "0") != 0 ? LISTEN_ALWAYS : LISTEN_NEVER;

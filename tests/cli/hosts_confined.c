@@ -48,6 +48,7 @@ Test(hosts_confined, a_setuid_program_is_refused_with_the_reason)
 
 Test(hosts_confined, a_process_that_cannot_join_runs_on_and_is_named)
 {
+    need_plain_build();
     build_program("host_steps", "");
     struct result run =
         sh("nanolap record --buffer 2G -- sh -c 'ulimit -v 1500000; ./host_steps work=1'");
@@ -111,6 +112,7 @@ Test(hosts_confined, our_thread_keeps_off_the_core_that_the_host_is_pinned_to)
 
 Test(hosts_confined, nothing_interrupts_the_hosts_cores_in_steady_state)
 {
+    need_plain_build();
     build_program("host_steps", "");
     need_ability("./host_steps forbid_interrupts");
     host_record("--buffer 256K", "./host_steps work=1 sleep=200 forbid_interrupts work=100000 "
@@ -142,6 +144,7 @@ Test(hosts_confined, when_the_trace_cannot_grow_the_host_runs_on_and_the_start_i
 
 Test(hosts_confined, a_static_program_works_with_the_archive_and_is_told_to_use_it)
 {
+    need_plain_build();
     build_program("host_steps", "-static");
     const struct result run = sh("nanolap record -- " STEPS);
     cr_assert_eq(run.status, 125);
@@ -157,6 +160,7 @@ Test(hosts_confined, a_static_program_works_with_the_archive_and_is_told_to_use_
 
 Test(hosts_confined, of_several_copies_of_the_runtime_one_does_the_work)
 {
+    need_plain_build();
     build_program("host_plugin", "-shared -fPIC " ARCHIVE);
     const char *ways[] = {"", ARCHIVE};
     for (size_t i = 0; i < sizeof(ways) / sizeof(*ways); i++) {
@@ -183,5 +187,6 @@ Test(hosts_confined, a_host_built_with_asan_works)
 
 Test(hosts_confined, a_host_built_with_tsan_works)
 {
+    need_plain_build();
     check_sanitized("-O1 -fsanitize=thread");
 }

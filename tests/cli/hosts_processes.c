@@ -51,8 +51,9 @@ Test(hosts_processes, what_ended_processes_held_is_used_again)
     cr_assert_eq(host_count_processes(), 45);
 }
 
-Test(hosts_processes, so_it_is_where_proc_is_out_of_reach)
+Test(hosts_processes, what_ended_processes_held_is_used_again_with_no_proc)
 {
+    need_plain_build();
     need_ability("./host_steps chroot");
     cr_assert_eq(host_record("--buffer 256K", "./host_steps chroot " MANY_CHILDREN).lost, 0);
 }
@@ -134,6 +135,7 @@ Test(hosts_processes, plugins_come_and_go_with_their_names_and_use_up_no_ids)
 
 Test(hosts_processes, a_crash_loses_nothing)
 {
+    need_plain_build();
     cr_assert_eq(host_record_whole("./host_steps work=7000 raise=11").run.status, 128 + SIGSEGV);
     cr_assert_eq(host_record_whole("./host_steps work=1 raise=9").run.status, 128 + SIGKILL);
 }

@@ -38,15 +38,14 @@ Test(hosts_threads, probes_in_signal_handlers_are_stored_or_counted)
 Test(hosts_threads, siglongjmp_out_of_a_probe_does_not_wedge_the_ring)
 {
     build_program("host_signals", "");
-    const struct result run = sh("nanolap record -- ./host_signals jump 200");
+    const struct result run = sh("nanolap record --buffer 1M -- ./host_signals jump 200");
     cr_assert_eq(run.status, 0);
     json_t *report = sh_json("nanolap report --json nanolap.lap");
     const double whole = host_told(run, "whole"), jumps = host_told(run, "jumps");
     const double seen = number_at(report, "events") + number_at(report, "lost_events") -
                         host_told(run, "fired") - jumps;
     cr_assert(seen >= whole && seen <= whole + jumps, "%.0f of %.0f", seen, whole);
-    if (!number_at(report, "lost_events"))
-        cr_assert_eq(number_at(report, "transactions"), 200);
+    cr_assert_eq(number_at(report, "transactions"), 200);
 }
 
 Test(hosts_threads, the_hosts_signals_stay_its_own)

@@ -7,12 +7,6 @@ static const char *run(const char *program, const char *name)
     return sh_ok("./%s %s", program, name);
 }
 
-static void need_plain_build(void)
-{
-    if (*sh_ok("printf %%s \"$NANOLAP_SANITIZE\""))
-        cr_skip_test("the library is built with a sanitizer");
-}
-
 Test(session, a_program_asserts_on_its_own_transactions)
 {
     run("session", "in_order");

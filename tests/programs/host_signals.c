@@ -12,7 +12,7 @@
 
 #include "host.h"
 
-enum { PERIOD_NS = 40000, JUMP_PERIOD_NS = 100000, BILLION = 1000000000 };
+enum { PERIOD_NS = 40000, JUMP_PERIOD_NS = 100000, RECOVERY_US = 300000, BILLION = 1000000000 };
 
 static atomic_long handled;
 static sigjmp_buf escape;
@@ -70,6 +70,7 @@ static void jump(long jumps)
     timer_delete(timer);
     tell("whole", whole);
     tell("jumps", handled);
+    usleep(RECOVERY_US);
     work(jumps);
 }
 

@@ -129,6 +129,13 @@ void need_data(void)
         cr_skip_test("no outside data: give its folder as DATA=");
 }
 
+void need_plain_build(void)
+{
+    const char *sanitizers = getenv("NANOLAP_SANITIZE");
+    if (sanitizers && *sanitizers)
+        cr_skip_test("the library is built with a sanitizer");
+}
+
 void need_program(const char *name)
 {
     if (sh("command -v %s", name).status != 0)

@@ -26,6 +26,8 @@ void scratch_enter(void);
 void write_file(const char *path, const char *text);
 /* Skips the test, visibly, if the outside data was not given. */
 void need_data(void);
+/* Skips the test, visibly, if the library would bring a sanitizer into its host. */
+void need_plain_build(void);
 /* Skips the test, visibly, if the program is not on the PATH. */
 void need_program(const char *name);
 

@@ -27,9 +27,9 @@ static int take_record(void *codec, const struct record *record)
     return 0;
 }
 
-static int feed_reader(void *unused, const uint8_t *bytes, size_t size)
+static int feed_reader(void *context, const uint8_t *bytes, size_t size)
 {
-    return trace_feed(&reader, bytes, size, &(struct error){0});
+    return trace_feed(context, bytes, size, &(struct error){0});
 }
 
 static void open_collector(void)
@@ -40,7 +40,7 @@ static void open_collector(void)
         shared_pool_create(&collector.pool, &source, &options, &settings, &(struct error){0}), 0);
     catalog_init(&catalog, &names);
     reader = (struct trace_reader){&catalog, take_record, block_codec_new()};
-    collector.writer.output = feed_reader;
+    collector.writer = (struct trace_writer){feed_reader, &reader};
     timebase_start(&collector.timebase, settings.clock);
     cr_assert_eq(collector_open(&collector), 0);
     collector_write(&collector, &(struct record){RECORD_CLOCK, .clock.millihertz = 1000000000000});
