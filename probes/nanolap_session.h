@@ -101,6 +101,13 @@ struct nanolap_options {
     bool is_pinned;       /* needed only to pin it to CPU 0 */
     bool fence;           /* serialise each clock read: exact order, at about twice the cost */
     bool no_os_events;    /* leave out the threads' switches and page faults */
+    const char *counters; /* to read at each probe, as "cycles,topdown"; see `nanolap events` */
+
+    /* Either of `keep` and `max_bytes` makes the trace a flight recording: totals of everything,
+     * but timelines and events only around what matches, and of those only the newest that fit. */
+    const char *keep;  /* an expression, as "total > 1ms". Default: all */
+    int64_t window_ns; /* kept before and after a match; negative for none. Default: 1 ms */
+    int64_t max_bytes; /* of disk. Default: no bound */
 };
 
 /* Starts the collector and turns the probes on. `options` may be NULL, and is not needed after. May
@@ -112,6 +119,11 @@ int nanolap_start(const struct nanolap_options *options);
  * callback, once it is in the file. -ESRCH if this process has started no session; or the error
  * that ended the recording early. */
 int nanolap_flush(void);
+
+/* Has the flight recorder keep the last second, and returns once that is in its file. It may be the
+ * parent's, or that of `nanolap record --keep`. -ESRCH if the process is not being recorded;
+ * -ENOTSUP if not by a flight recorder; -ETIMEDOUT after 5 s. */
+int nanolap_snapshot(void);
 
 /* Puts the probes back as they were, delivers the last timelines and ends the trace. May block.
  * Fails as nanolap_flush() does, and with -EDEADLK from the callback. Without it, exit() ends the

@@ -140,6 +140,7 @@ static void successor_start(struct flight_store *store)
         store_need(store, -errno);
         return;
     }
+    setvbuf(stream, NULL, _IONBF, 0); /* in a host, another thread's fflush(NULL) must find none */
     if (fstat(fileno(store->file->stream), &about) == 0)
         fchmod(fileno(stream), about.st_mode & 0777);
     struct flight_part *next = &store->next;

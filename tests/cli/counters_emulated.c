@@ -4,7 +4,7 @@
 
 #include "session/counters.h"
 #include "tests/support/deltas.h"
-#include "tests/support/shell.h"
+#include "tests/support/linked.h"
 
 #define FAKE "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=$PWD/fake_pmu "
 #define RECORD FAKE "nanolap record -c cycles,instructions "
@@ -70,6 +70,13 @@ Test(counters_emulated, a_busy_process_survives_attachments_and_keeps_no_event)
         exact += segment->columns[CYCLES] == WORK;
     }
     cr_assert_gt(exact, 0);
+}
+
+Test(counters_emulated, a_callback_gets_metrics)
+{
+    prepare();
+    build_linked("session");
+    assert_contains(sh_ok(FAKE "./session measuring"), "ipc 2.0000");
 }
 
 /* Topdown's second level on Skylake, whatever this CPU is. */

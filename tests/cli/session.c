@@ -11,13 +11,27 @@ Test(session, a_program_asserts_on_its_own_transactions)
 {
     run("session", "in_order");
     assert_whole_trace("t.lap", 101000);
-    sh_ok("./session across_threads && ./session toggling && ./session pinned");
+    sh_ok(
+        "./session across_threads && ./session toggling && ./session pinned && ./session counting");
     const char *state = sh_ok("./session sleeping");
-    const bool is_watched = strstr(sh_ok("nanolap why t.lap --json"), "\"os_events\": \"on\"") ||
-                            !sh("grep -aq 'os_events.\\?on' t.lap").status;
+    json_t *report = sh_json("nanolap report --json t.lap");
+    const bool is_watched =
+        !strcmp(json_string_value(json_at(report, "recordings.0.info.os_events")), "on");
     cr_assert_str_eq(state, is_watched ? "blocked\n" : "unwatched\n");
     sh_ok("./session by_default");
     assert_whole_trace("nanolap.lap", 10);
+}
+
+Test(session, a_flight_recorder_keeps_matches_and_snapshots)
+{
+    run("session", "flying");
+    sh_ok("nanolap record -o command.lap --keep 'total > 100s' -- ./session snapshot_by_command");
+    assert_whole_trace("t.lap", 10000);
+    assert_whole_trace("bounded.lap", 300000);
+    cr_assert_lt(number_at(sh_json("echo [$(nanolap txns --json t.lap | wc -l)]"), "0"), 10);
+    cr_assert_str_eq(sh_ok("for t in snapshot command; do nanolap txns --json $t.lap | wc -l; done;"
+                           "ls | grep -c part; true"),
+                     "100\n100\n0\n");
 }
 
 Test(session, a_failed_start_changes_nothing)

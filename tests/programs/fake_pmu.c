@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -152,7 +153,9 @@ long syscall(long number, ...) // NOLINT(readability-inconsistent-declaration-pa
         return event_map(last);
     if (number == SYS_ioctl && last && with[1] == PERF_EVENT_IOC_ENABLE) {
         /* The collector takes no signal, so its events stay off. */
-        fake_pmu_schedule(strcmp(program_invocation_short_name, "nanolap") != 0);
+        char name[16] = "";
+        prctl(PR_GET_NAME, name);
+        fake_pmu_schedule(strncmp(name, "nanolap", strlen("nanolap")) != 0);
         return 0;
     }
     if (number != SYS_munmap || !pages || page >= PAGES_MAX)

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/mman.h>
 
 #include "check.h"
 
@@ -156,6 +157,11 @@ static void refusing(void)
     CHECK(START(.path = "t.lap", .buffer_bytes = 1) == -EINVAL);
     CHECK(START(.path = "t.lap", .probes = "nothing") == -ENOENT);
     CHECK(START(.path = "t.lap", .callback = note_length, .where = "total >") == -EINVAL);
+    CHECK(START(.path = "t.lap", .keep = "has(snet)") == -ENOENT &&
+          strstr(nanolap_error(), "sent"));
+    CHECK(START(.path = "t.lap", .max_bytes = 1) == -EINVAL && nanolap_snapshot() == -ESRCH);
+    CHECK(START(.path = "t.lap", .counters = "cyclse") < 0 && strstr(nanolap_error(), "cycles"));
+    CHECK(START(.path = "t.lap", .counters = "allocations") == -ENOTSUP);
     CHECK(START(.path = "no/t.lap") == -ENOENT && strstr(nanolap_error(), "no/t.lap"));
     CHECK(START(.path = "/dev/full") == -ENOSPC && START(.path = "-") == -EINVAL);
     CHECK(errno == EDOM);
@@ -200,6 +206,81 @@ static void unrecoverable_while_alive(void)
     CHECK(system("nanolap recover t.lap 2>&1 | grep -q 'still being recorded'") == 0);
 }
 
+static void check_faults(const struct nanolap_timeline *timeline, void *unused)
+{
+    (void)unused;
+    int64_t faults;
+    CHECK(!strcmp(timeline->counter_names[0], "page-faults") && !timeline->counter_names[1]);
+    CHECK(nanolap_counter(timeline, "page-faults", 0, 1, &faults) == 0 && faults >= 20);
+    CHECK(nanolap_counter(timeline, "page-faults", 1, 2, &faults) == 0 && faults < 5);
+    seen++;
+}
+
+static void counting(void)
+{
+    const size_t page = (size_t)getpagesize();
+    char *fresh = mmap(NULL, 20 * page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    CHECK(START(.callback = check_faults, .counters = "page-faults") == 0);
+    NANOLAP_BEGIN(untouched);
+    memset(fresh, 1, 20 * page);
+    NANOLAP_PROBE(touched);
+    NANOLAP_END(left);
+    CHECK(nanolap_stop() == 0 && seen == 1);
+}
+
+static void print_metrics(const struct nanolap_timeline *timeline, void *unused)
+{
+    (void)unused;
+    for (const char *const *name = timeline->metric_names; *name; name++) {
+        double value;
+        const int status = nanolap_metric(timeline, *name, 0, timeline->point_count - 1, &value);
+        CHECK(status == 0 || status == -ENODATA);
+        if (status == 0)
+            printf("%s %.4f\n", *name, value);
+    }
+}
+
+/* Under fake_pmu.c. */
+__attribute__((weak)) void fake_pmu_work(long units);
+
+static void measuring(void)
+{
+    CHECK(START(.path = "t.lap", .callback = print_metrics, .counters = "cycles,instructions") ==
+          0);
+    NANOLAP_BEGIN(idle);
+    fake_pmu_work(1000);
+    NANOLAP_END(worked);
+    CHECK(nanolap_stop() == 0);
+}
+
+static void take_snapshot(const struct nanolap_timeline *timeline, void *unused)
+{
+    (void)timeline, (void)unused;
+    seen += nanolap_snapshot() == 0;
+}
+
+static void flying(void)
+{
+    CHECK(START(.path = "t.lap", .keep = "data(decoded) == 7", .window_ns = -1) == 0);
+    transact(0, 10000);
+    CHECK(!statistics().is_recoverable && nanolap_stop() == 0);
+    CHECK(START(.path = "snapshot.lap", .keep = "total > 100s", .callback = take_snapshot,
+                .where = "data(decoded) == 99") == 0);
+    transact(0, 100);
+    CHECK(nanolap_flush() == 0 && seen == 1 && nanolap_stop() == 0);
+    CHECK(START(.path = "bounded.lap", .max_bytes = 256 << 10) == 0 && chdir("/") == 0);
+    for (int i = 0; i < 30; i++) {
+        transact(0, 10000);
+        CHECK(nanolap_flush() == 0 && statistics().trace_bytes <= 256 << 10);
+    }
+}
+
+static void snapshot_by_command(void)
+{
+    transact(0, 100);
+    CHECK(nanolap_snapshot() == 0);
+}
+
 int main(int argc, char **argv)
 {
     static const struct test_case cases[] = {CASE(in_order),
@@ -211,6 +292,10 @@ int main(int argc, char **argv)
                                              CASE(by_default),
                                              CASE(recorded),
                                              CASE(listening),
+                                             CASE(counting),
+                                             CASE(measuring),
+                                             CASE(flying),
+                                             CASE(snapshot_by_command),
                                              CASE(unrecoverable_while_alive),
                                              {0}};
     return run_case(cases, argv[argc - 1]);

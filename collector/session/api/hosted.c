@@ -1,15 +1,14 @@
 #include "session/api/hosted.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/outfile.h"
 #include "session/api/call.h"
 #include "session/api/courier.h"
+#include "session/api/sink.h"
+#include "session/counters.h"
 #include "session/leftovers.h"
 
 enum { WARM_NS = 1000000, TEND_NS = 250000000, OWN_THREADS = 3 };
@@ -20,60 +19,14 @@ static struct hosted {
     const struct pool *attached; /* the runtime's view, while it has pages to map */
     uint32_t warm_step;
     bool has_swept;
-    struct outfile file;
-    int fd;
-    struct stat identity;
+    struct sink sink;
 } hosted;
-
-/* It can only have gone where the system refused us a descriptor table of our own. */
-static bool file_is_ours(void)
-{
-    struct stat about;
-    return fstat(hosted.fd, &about) == 0 && about.st_dev == hosted.identity.st_dev &&
-           about.st_ino == hosted.identity.st_ino;
-}
-
-/* Nothing may wait in the stream's buffer: the host's fflush(NULL) would write it to whatever has
- * that number in its own table. */
-static int output(void *unused, const uint8_t *bytes, size_t size)
-{
-    (void)unused;
-    for (size_t done = 0; hosted.file.stream && done < size;) {
-        if (!file_is_ours())
-            return -EBADF;
-        const ssize_t written = TEMP_FAILURE_RETRY(write(hosted.fd, bytes + done, size - done));
-        if (written < 0)
-            return -errno;
-        done += (size_t)written;
-    }
-    courier_put(bytes, size);
-    return 0;
-}
-
-static int file_open(const char *path, struct error *error)
-{
-    const int status = outfile_open(&hosted.file, path, error);
-    if (status == 0)
-        fstat(hosted.fd = fileno(hosted.file.stream), &hosted.identity);
-    return status;
-}
-
-/* Where it will be, for those who look from another folder. */
-static const char *place_of(const struct outfile *file, char place[PATH_MAX])
-{
-    if (!realpath(file->part, place))
-        return file->path;
-    place[strlen(place) - (strlen(file->part) - strlen(file->path))] = 0;
-    return place;
-}
 
 static void release(void)
 {
     if (hosted.session)
         session_free(hosted.session);
-    if (hosted.file.stream && !file_is_ours())
-        hosted.file.stream = NULL;
-    outfile_discard(&hosted.file);
+    sink_free(&hosted.sink);
     hosted = (struct hosted){0};
 }
 
@@ -82,7 +35,7 @@ static int describe(int status, struct error *error)
     if (status == 0)
         return 0;
     return error_set(error, -status, "cannot write %s: %s",
-                     hosted.file.path ? hosted.file.path : "the trace", strerror(-status));
+                     hosted.sink.path ? hosted.sink.path : "the trace", strerror(-status));
 }
 
 int hosted_flush(void *unused, struct error *error)
@@ -103,14 +56,19 @@ int hosted_check_idle(const struct runtime *runtime, struct error *error)
     return runtime->recording() ? busy(error) : 0;
 }
 
-static int attach(struct error *error)
+static int attach(const struct counter_plan *counters, struct error *error)
 {
     const struct pool *pool = session_pool(hosted.session);
     madvise(pool->header, pool->bytes, MADV_DONTFORK); /* a child needs only the runtime's view */
     int status = hosted.runtime->attach(session_source(hosted.session));
     if (status == -EBUSY)
         return busy(error);
-    status = status < 0 ? call_patch_failed(status, error) : outfile_publish(&hosted.file, error);
+    if (status < 0)
+        call_patch_failed(status, error);
+    else if (pool->header->uncounted)
+        status = counters_review(counters, pool, error);
+    if (status == 0)
+        status = sink_publish(&hosted.sink, error);
     if (status < 0)
         hosted.runtime->detach();
     hosted.attached = hosted.runtime->recording();
@@ -121,18 +79,19 @@ int hosted_start(void *context, struct error *error)
 {
     struct hosted_plan *plan = context;
     hosted.runtime = plan->runtime;
-    plan->options.output = output;
-    int status = plan->path ? file_open(plan->path, error) : 0;
-    char place[PATH_MAX];
-    if (hosted.file.part)
-        plan->options.recoverable_path = place_of(&hosted.file, place);
+    struct sink *sink = &hosted.sink;
+    int status = sink_open(sink, plan->path, plan->flight, error);
+    plan->options.output = sink_write;
+    plan->options.snapshot = sink->is_flight ? sink_snapshot : NULL;
+    plan->options.context = plan->options.snapshot_context = sink;
+    plan->options.recoverable_path = sink->file.part && !sink->is_flight ? sink->path : NULL;
     if (status == 0)
         status = session_start(&plan->options, &hosted.session, error);
     /* An earlier file makes way only for one that can be read. */
     if (status == 0)
         status = hosted_flush(NULL, error);
     if (status == 0)
-        status = attach(error);
+        status = attach(plan->options.counters, error);
     if (status < 0)
         release();
     return status;
@@ -148,12 +107,18 @@ int hosted_count(void *context, struct error *error)
     *(struct nanolap_statistics *)context = (struct nanolap_statistics){
         .events = (int64_t)totals.events,
         .lost_events = (int64_t)totals.lost_events,
-        .trace_bytes = hosted.file.stream ? (int64_t)totals.bytes : 0,
+        .trace_bytes = sink_bytes(&hosted.sink, totals.bytes),
         .threads = totals.threads,
         .processes = totals.processes,
         .is_recoverable = is_recording && session_pool(hosted.session)->is_lasting,
         .is_recording = is_recording};
     return 0;
+}
+
+static int finish(void)
+{
+    const int status = session_stop(hosted.session);
+    return status < 0 ? status : sink_finish(&hosted.sink);
 }
 
 int hosted_stop(void *statistics, struct error *error)
@@ -163,7 +128,7 @@ int hosted_stop(void *statistics, struct error *error)
         hosted.runtime->detach();
     else
         hosted.runtime->recording();
-    const int status = describe(session_stop(hosted.session), error);
+    const int status = describe(finish(), error);
     hosted_count(statistics, error);
     release();
     return status;
@@ -205,7 +170,7 @@ static int64_t tend(void)
 static void end_trace(void)
 {
     if (hosted.session)
-        session_stop(hosted.session);
+        finish();
 }
 
 const struct keeper_duties hosted_duties = {tend, end_trace};

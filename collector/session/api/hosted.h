@@ -4,12 +4,14 @@
 #include "nanolap_session.h"
 #include "runtime/host/runtime.h"
 #include "session/api/keeper.h"
+#include "session/flight.h"
 #include "session/session.h"
 
 struct hosted_plan {
     const struct runtime *runtime;
     struct session_options options; /* but for the output */
     const char *path;               /* or NULL */
+    struct flight_options flight;   /* but for the file */
 };
 
 extern const struct keeper_duties hosted_duties;

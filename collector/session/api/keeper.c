@@ -28,7 +28,7 @@ static void *keep(void *context)
 {
     const struct keeper_duties *duties = context;
     prctl(PR_SET_NAME, "nanolap-files");
-    system_own_descriptors(); /* without, each write is checked: see hosted.c */
+    system_own_descriptors(); /* without, each write is checked: see sink.c */
     sem_wait(&asked);
     for (;;) {
         struct errand *errand = atomic_exchange(&next_errand, NULL);

@@ -2,6 +2,7 @@
  * placed alike: the keeper, the collector and the courier. */
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "session/api/call.h"
 #include "session/api/courier.h"
@@ -119,6 +120,38 @@ int nanolap_flush(void)
     call_begin(&call);
     const int status = ask(hosted_flush, NULL, &call.error);
     return call_end(&call, status < 0 ? status : courier_flush(&call.error));
+}
+
+/* A collector that is our own is hurried; another's sees the ticket at its next pass. */
+static int take_snapshot(const struct pool *pool, struct error *error)
+{
+    enum { LOOK_US = 200, LOOKS = 25000 };
+    if (!pool || !pool->header->takes_snapshots)
+        return error_set(error, pool ? ENOTSUP : ESRCH,
+                         "the process is not under a flight recorder, which options.keep starts");
+    const uint32_t ticket = ++pool->header->snapshots_asked;
+    const int status = keeper_run(hosted_flush, NULL, error);
+    if (status < 0 && status != -ESRCH)
+        return status;
+    for (int look = 0; look < LOOKS; look++, usleep(LOOK_US)) {
+        const bool is_done = (int32_t)(pool->header->snapshots_done - ticket) >= 0;
+        if (is_done || !pool_is_collected(pool))
+            return is_done ? 0 : error_set(error, ESRCH, "the recording ended first");
+    }
+    return error_set(error, ETIMEDOUT, "the recorder did not answer. Is it stopped?");
+}
+
+int nanolap_snapshot(void)
+{
+    struct call call;
+    call_begin(&call);
+    const struct runtime *runtime;
+    int status = call_runtime(&runtime, &call.error);
+    courier_step_out();
+    if (status == 0)
+        status = take_snapshot(runtime->recording(), &call.error);
+    courier_step_in();
+    return call_end(&call, status);
 }
 
 int nanolap_statistics(struct nanolap_statistics *statistics)

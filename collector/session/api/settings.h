@@ -1,6 +1,7 @@
 /* From a caller's options, of any release, to a plan for a session. */
 #pragma once
 
+#include "metrics/plan.h"
 #include "session/api/hosted.h"
 #include "session/patterns.h"
 
@@ -8,6 +9,7 @@ struct settings {
     struct nanolap_options given;
     struct hosted_plan plan;
     struct patterns patterns;
+    struct counter_plan counters;
     struct session_fact command;
     int cpu; /* or CPU_ANY */
 };
