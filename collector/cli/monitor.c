@@ -1,6 +1,7 @@
 #include "cli/monitor.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "base/must.h"
 #include "base/outfile.h"
@@ -20,6 +21,20 @@ static int monitor_take(void *context, const struct timeline *timeline, uint32_t
     return status ? status : summary_add(&monitor->recent, timeline, category);
 }
 
+/* True if the file is the trace, or holds something other than earlier metrics. */
+static bool is_taken(const char *path, const char *trace_path)
+{
+    struct stat file, trace;
+    char start[2] = "";
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    if (trace_path && stat(trace_path, &trace) == 0 && trace.st_ino == file.st_ino &&
+        trace.st_dev == file.st_dev)
+        return true;
+    system_read(start, sizeof(start), "%s", path);
+    return *start && *start != '#';
+}
+
 static int read_options(struct monitor *monitor, const struct arguments *arguments,
                         struct error *error)
 {
@@ -31,8 +46,10 @@ static int read_options(struct monitor *monitor, const struct arguments *argumen
     const char *path = monitor->path = option_text(arguments, "openmetrics", NULL);
     if (!path)
         return 0;
-    if (strcmp(path, "-") == 0 || strcmp(path, option_text(arguments, "output", "-")) == 0)
-        return error_set(error, EINVAL, "--openmetrics takes a file of its own, such as app.prom");
+    if (strcmp(path, "-") == 0 || is_taken(path, monitor->trace_path))
+        return error_set(
+            error, EINVAL,
+            "--openmetrics takes a file of its own, such as app.prom, so %s was left alone", path);
     const char *name = basename(path), *dot = strrchr(name, '.');
     monitor->recorder = MUST(strndup(name, dot && dot != name ? (size_t)(dot - name) : NAME_MAX));
     monitor->metrics.recorder = monitor->recorder;

@@ -7,10 +7,11 @@
 
 extern const struct option_spec monitor_options[]; /* --openmetrics, --interval */
 
-/* Set `live.query.options` and `has_recent` as needed, and leave the rest zero. */
+/* Set `live.query.options` and the next two as needed, and leave the rest zero. */
 struct monitor {
     struct live live;
     bool has_recent;
+    const char *trace_path;       /* which the OpenMetrics file must not replace */
     struct summary whole, recent; /* filled by the collector thread, under live.lock */
     int64_t interval_ns, due_ns;
 

@@ -83,7 +83,7 @@ static int run_record(struct run *run, struct error *error)
 static int record_once(struct recording *recording, const struct arguments *arguments,
                        const char *path)
 {
-    struct run run = {.recording = recording};
+    struct run run = {.recording = recording, .monitor.trace_path = path};
     struct error error;
     int status = run_open(&run, arguments, path, &error);
     if (status == 0)

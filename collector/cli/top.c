@@ -177,6 +177,7 @@ static int watch_open(struct watch *watch, const struct arguments *arguments, st
         snprintf(watch->name, sizeof(watch->name), "%s", basename(recording->argv[0]));
     else
         snprintf(watch->name, sizeof(watch->name), "process %d", recording->remote.pid);
+    watch->monitor.trace_path = path;
     watch->monitor.has_recent = !watch->is_quiet;
     watch->monitor.live.query.options = input_options(arguments);
     return monitor_open(&watch->monitor, recording, arguments, error);

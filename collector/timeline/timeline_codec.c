@@ -24,35 +24,40 @@ static inline uint8_t *put_deltas(uint8_t *out, const int64_t *deltas, size_t co
 /* Most segments met nothing of the kernel's. */
 static inline unsigned os_mark(const int64_t *os)
 {
-    int64_t any = 0, unlike = 0;
-    for (size_t i = 0; i < OS_COLUMN_COUNT; i++) {
-        any |= os[i];
-        unlike |= os[i] ^ COUNTER_NONE;
-    }
-    return !any ? 0 : unlike ? OS_STORED : OS_UNKNOWN;
+    if (LIKELY(!(os[OS_PREEMPTED_TICKS] | os[OS_BLOCKED_TICKS] | os[OS_SWITCHES] |
+                 os[OS_MIGRATIONS] | os[OS_FAULTS])))
+        return 0;
+    for (size_t i = 0; i < OS_COLUMN_COUNT; i++)
+        if (os[i] != COUNTER_NONE)
+            return OS_STORED;
+    return OS_UNKNOWN;
 }
 
-uint8_t *timeline_put_body(const struct timeline *timeline, uint8_t *out)
+static inline uint8_t *put_payload(uint8_t *restrict out, const struct point *point, unsigned words)
 {
-    const uint32_t counters = timeline->catalog->counter_count, count = timeline->count;
-    const size_t columns = timeline->columns;
-    const struct point *point = timeline->points;
-    out = varint_put(out, (uint64_t)count << 1 | (point->kind == KIND_ARRIVED));
-    for (size_t i = 0; i < count; i++, point++) {
-        const int64_t *row = columns ? timeline->deltas + i * columns : NULL;
-        const unsigned mark = i && point->waited        ? WAITED
-                              : i && columns > counters ? os_mark(row + counters)
-                                                        : OS_UNKNOWN;
-        const unsigned words = point->kind == KIND_ARRIVED ? 1 : kinds[point->kind].words;
+    for (unsigned word = 0; word < words; word++)
+        out = varint_put(out, zigzag(point->data[word]));
+    return out;
+}
+
+uint8_t *timeline_put_body(const struct timeline *timeline, uint8_t *restrict out)
+{
+    const size_t counters = timeline->catalog->counter_count, columns = timeline->columns;
+    const struct point *point = timeline->points, *end = point + timeline->count;
+    const bool is_arrival = point->kind == KIND_ARRIVED;
+    out = varint_put(out, (uint64_t)timeline->count << 1 | is_arrival);
+    out = varint_put(out, (uint64_t)point->probe << MARK_BITS);
+    out = put_payload(out, point, kinds[is_arrival ? KIND_BEGIN_AT : point->kind].words);
+    for (const int64_t *row = timeline->deltas; ++point < end;) {
+        row += columns;
+        const unsigned mark = point->waited ? WAITED : os_mark(row + counters);
         out = varint_put(out, (uint64_t)point->probe << MARK_BITS | mark);
-        if (i)
-            out = varint_put(out, (uint64_t)(point->ticks - point[-1].ticks));
-        for (unsigned word = 0; word < words; word++)
-            out = varint_put(out, zigzag(point->data[word]));
+        out = varint_put(out, (uint64_t)(point->ticks - point[-1].ticks));
+        out = put_payload(out, point, kinds[point->kind].words);
         if (mark == WAITED)
             out = varint_put(out, zigzag((int64_t)point->tid - point[-1].tid));
-        else if (i && row)
-            out = put_deltas(out, row, counters + (mark == OS_STORED ? OS_COLUMN_COUNT : 0));
+        else if (counters || mark == OS_STORED)
+            out = put_deltas(out, row, mark == OS_STORED ? columns : counters);
     }
     return out;
 }

@@ -24,7 +24,8 @@ static inline size_t timeline_body_bound(const struct timeline *timeline)
     return (1 + (size_t)timeline->count * (5 + timeline->columns)) * VARINT_BYTES_MAX;
 }
 
-/* These return the end of what they wrote. A timeline is its head and then its body. */
+/* These return the end of what they wrote. A timeline is its head and then its body. It must have
+ * the OS columns. */
 uint8_t *timeline_put_head(struct timeline_head head, struct timeline_head before, uint8_t *out);
 uint8_t *timeline_put_body(const struct timeline *timeline, uint8_t *out);
 

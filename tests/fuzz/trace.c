@@ -2,8 +2,7 @@
  * mended, since a change that they catch goes no further. */
 #include <string.h>
 
-#include "timeline/query.h"
-#include "timeline/summary.h"
+#include "timeline/kept.h"
 #include "trace/frame.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -18,16 +17,21 @@ static int check_timeline(void *summary, const struct timeline *timeline, uint32
     return summary_add(summary, timeline, category);
 }
 
-static void analyse(const uint8_t *bytes, size_t size, struct query_options options)
+static void analyse(const uint8_t *bytes, size_t size, struct query_options options,
+                    bool wants_totals)
 {
     struct summary summary = {0};
-    struct query query = {.options = options, .handler = check_timeline, .context = &summary};
+    struct query query = {.options = options,
+                          .handler = check_timeline,
+                          .context = &summary,
+                          .wants_totals = wants_totals};
     struct error error;
     if (query_open(&query, &error) == 0 && query_feed(&query, bytes, size / 2) == 0 &&
         query_feed(&query, bytes + size / 2, size - size / 2) == 0 && query_close(&query) == 0 &&
-        summary_finish(&summary) == 0) {
+        kept_summarise(&query, &summary, &error) == 0 && summary_finish(&summary) == 0) {
         const struct stats total = distribution_stats(&summary.total.ns);
-        if (total.count != query.selected || total.p50 < total.min || total.p999 > total.max)
+        if (!query.catalogs.items[0]->flight.shows_all &&
+            (total.count != query.selected || total.p50 < total.min || total.p999 > total.max))
             abort();
         catalog_damage(query.catalogs.items[0], &error);
     }
@@ -59,9 +63,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint8_t *mended = size ? malloc(size) : NULL;
     if (!mended)
         return 0;
-    analyse(data, size, (struct query_options){0});
+    analyse(data, size, (struct query_options){0}, false);
     mend_checks(memcpy(mended, data, size), size);
-    analyse(mended, size, options[hash_bytes(data, size, 0) % COUNT_OF(options)]);
+    const uint64_t lot = hash_bytes(data, size, 0);
+    analyse(mended, size, options[lot % COUNT_OF(options)], lot >> 63);
     free(mended);
     return 0;
 }

@@ -186,6 +186,15 @@ static void features_find(const struct why *why, struct group_work *group, doubl
     }
 }
 
+/* Between the windows of a flight trace, there is no counting them. */
+static bool has_every_transaction(const struct query *query)
+{
+    ARRAY_EACH (catalog, query->catalogs)
+        if ((*catalog)->flight.keep && *(*catalog)->flight.keep)
+            return false;
+    return true;
+}
+
 void group_find_clusters(const struct why *why, struct group_work *group)
 {
     /* Where real stalls are rarer than the percentile, the slow ones include near-typical ones. */
@@ -200,7 +209,7 @@ void group_find_clusters(const struct why *why, struct group_work *group)
         struct why_cluster period;
         if (!window_find(group, marks, count)) {
             qsort(marks, count, sizeof(*marks), by_trace_and_start);
-            if (period_find(marks, count, &period))
+            if (period_find(marks, count, has_every_transaction(why->query), &period))
                 cluster_add(&group->group, period);
         }
         features_find(why, group, least_ns, count);

@@ -84,7 +84,8 @@ static bool follows(const struct mark *before, const struct mark *mark)
                                             mark->start_ns < before->start_ns + before->total_ns);
 }
 
-bool period_find(const struct mark *marks, size_t count, struct why_cluster *cluster)
+bool period_find(const struct mark *marks, size_t count, bool has_ordinals,
+                 struct why_cluster *cluster)
 {
     struct episodes episodes = {.items = NEW_ARRAY(struct mark, count)};
     for (size_t i = 0; i < count; i++)
@@ -92,7 +93,7 @@ bool period_find(const struct mark *marks, size_t count, struct why_cluster *clu
             episodes.items[episodes.count++] = marks[i];
     struct fit counted = {0}, timed = {0};
     if (episodes.count >= EPISODES_MIN) {
-        counted = fit_best(&episodes);
+        counted = has_ordinals ? fit_best(&episodes) : counted;
         episodes.in_time = true;
         timed = fit_best(&episodes);
     }

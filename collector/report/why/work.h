@@ -127,4 +127,5 @@ void group_find_clusters(const struct why *why, struct group_work *group);
 double surprise(double share, double usual, double count);
 
 /* period.c: `marks` are in order of trace and start. */
-bool period_find(const struct mark *marks, size_t count, struct why_cluster *cluster);
+bool period_find(const struct mark *marks, size_t count, bool has_ordinals,
+                 struct why_cluster *cluster);
