@@ -10,3 +10,6 @@ $(call objects,$(FUNCTION_SOURCES)): FILE_FLAGS := -fno-sanitize=all
 $(BUILD)/libnanolap-functions.so: $(call objects,$(FUNCTION_SOURCES)) $(BUILD)/libnanolap.so
 	@echo "  LD  $@"
 	@$(LINK) -shared $^ -o $@ -Wl,-z,now,-z,nodelete,--exclude-libs,ALL -liberty
+
+# The other architecture has no demangler to link with.
+cross-parts: $(call objects,$(FUNCTION_SOURCES))

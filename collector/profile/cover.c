@@ -211,8 +211,11 @@ static front solve(struct solver *solver, struct set rest)
 
 static void gather(const struct solver *solver, uint32_t number, struct set *chosen)
 {
-    for (; number >= FIRST_UNION; number = (uint32_t)solver->unions.items[number - FIRST_UNION])
-        gather(solver, (uint32_t)(solver->unions.items[number - FIRST_UNION] >> 32), chosen);
+    while (number >= FIRST_UNION && number - FIRST_UNION < solver->unions.count) {
+        const uint64_t pair = solver->unions.items[number - FIRST_UNION];
+        gather(solver, (uint32_t)(pair >> 32), chosen);
+        number = (uint32_t)pair;
+    }
     if (number)
         set_flip(chosen, number - 1);
 }

@@ -7,6 +7,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <nanolap.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "runtime/functions/aside.h"
 #include "runtime/functions/modules.h"
@@ -16,6 +18,7 @@
 
 /* There are four times as many as a recording has regions, so a search that gives up loses none. */
 enum { SLOT_BITS = 17, SEARCH_SLOTS = 64 };
+enum { RETRY_NS = 50000, PATIENCE_NS = 200000000 };
 
 enum state { STATE_EARLY, STATE_IDLE, STATE_STARTING, STATE_RUNNING, STATE_FAILED };
 
@@ -64,6 +67,8 @@ ALWAYS_INLINE token_word *slot_read(const struct slot *slot, uintptr_t address)
 struct first_run {
     uintptr_t address;
     struct module_place place;
+    bool may_retry;
+    int status;
     token_word *token;
 };
 
@@ -75,13 +80,37 @@ static void define(void *context)
         return;
     char name[PROBE_TEXT_MAX + 1];
     const char *module = symbols_name(run->place, run->address, name);
-    run->token = nanolap_define_(&(struct probe){
-        .name = name, .file = "", .function = "", .module = module, .kind = KIND_SCOPE});
-    if (!run->token)
+    struct definition definition = {
+        {.name = name, .file = "", .function = "", .module = module, .kind = KIND_SCOPE},
+        .may_retry = run->may_retry};
+    run->status = nanolap_define_(&definition);
+    if (run->status < 0)
         return;
     /* [slot] */
-    slot->token = run->token;
+    slot->token = run->token = definition.token;
     slot->address = run->address;
+}
+
+/* Whoever keeps the runtime busy may be waiting for this thread. So the wait is bounded, and once
+ * one has been in vain, there is no other until a function has been defined. */
+static token_word *define_patiently(uintptr_t address)
+{
+    static _Atomic bool is_stuck;
+    const struct module_place place = modules_locate(address);
+    const int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+    for (;;) {
+        struct first_run run = {address, place,
+                                .may_retry = !is_stuck && clock_ns(CLOCK_MONOTONIC) < until_ns};
+        aside_run(define, &run);
+        if (run.token || !run.may_retry)
+            is_stuck = !run.token;
+        if (run.status != -EAGAIN)
+            return run.token;
+        /* Not nanosleep(), at which the thread could be cancelled. */
+        const int saved = errno;
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = RETRY_NS}, NULL);
+        errno = saved;
+    }
 }
 
 /* The program may bring hooks of its own in a library, and ours must not take their place. */
@@ -112,13 +141,9 @@ static NO_INLINE token_word *token_search(uintptr_t address)
     token_word *token = slot ? slot_read(slot, address) : NULL;
     if (token || !slot)
         return token;
-    if (state == STATE_IDLE) /* a plugin that came with no word */
+    if (state == STATE_IDLE) /* a plugin whose loading was not seen */
         start();
-    if (state != STATE_RUNNING)
-        return NULL;
-    struct first_run run = {address, modules_locate(address), NULL};
-    aside_run(define, &run);
-    return run.token;
+    return state == STATE_RUNNING ? define_patiently(address) : NULL;
 }
 
 ALWAYS_INLINE void fire(uintptr_t address, bool is_end)

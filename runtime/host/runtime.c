@@ -85,7 +85,7 @@ static void open_once(void)
         return;
     patch_prepare();
     environment_read();
-    pthread_atfork(switchboard_lock, switchboard_unlock, forked);
+    pthread_atfork(switchboard_before_fork, switchboard_after_fork, forked);
 }
 
 static int runtime_open(void)
@@ -116,14 +116,6 @@ static void module_loaded(void)
         switchboard_refresh();
 }
 
-static const _Atomic uint64_t *define(const struct probe *probe)
-{
-    if (probe)
-        return switchboard_define(probe);
-    start();
-    return NULL;
-}
-
 static int listen_now(void)
 {
     start();
@@ -149,9 +141,9 @@ static bool find_probe(bool (*accept)(const struct probe *probe, void *context),
 
 /* It is found by a note in the form of a site's. */
 __attribute__((used)) const struct runtime runtime_here = {
-    POOL_MAGIC,         runtime_open,       module_loaded, listen_now, switchboard_attach,
-    switchboard_detach, switchboard_toggle, ring_prepare,  define,     recording,
-    find_probe};
+    POOL_MAGIC,         runtime_open,       module_loaded,      listen_now,
+    switchboard_attach, switchboard_detach, switchboard_toggle, ring_prepare,
+    switchboard_define, recording,          find_probe,         start};
 __asm__(".pushsection .note.nanolap,\"a\",%note\n.balign 4\n.long 8,32,3\n.asciz \"nanolap\"\n"
         ".long runtime_here-.,0,0,0,0,0,0,0\n.popsection");
 
@@ -193,13 +185,13 @@ EXPORT bool nanolap_start_defining_(void)
 {
     const struct runtime *runtime = runtime_get();
     if (runtime)
-        runtime->define(NULL);
+        runtime->start();
     return runtime;
 }
 
-EXPORT const _Atomic uint64_t *nanolap_define_(const struct probe *probe)
+EXPORT int nanolap_define_(struct definition *definition)
 {
-    return runtime_get()->define(probe);
+    return runtime_get()->define(definition);
 }
 
 /* The host may change its environment before it loads a plugin, and may fire a probe from a

@@ -2,7 +2,7 @@
  * linked with libnanolap.a is recorded; the first that was loaded does the work for all. */
 #pragma once
 
-#include "runtime/pool.h"
+#include "runtime/host/switchboard.h"
 
 /* Copies of other releases call these too, so new ones go last. See switchboard.h and ring.h. */
 struct runtime {
@@ -14,10 +14,11 @@ struct runtime {
     int (*detach)(void);
     int (*toggle)(const char *patterns, size_t bytes, bool enable);
     int (*prepare_thread)(void);
-    const _Atomic uint64_t *(*define)(const struct probe *probe); /* NULL only starts it */
+    int (*define)(struct definition *definition);
     const struct pool *(*recording)(void); /* switchboard_review(), once the command's is joined */
     /* Whether `accept` is true of any probe that is loaded. */
     bool (*find_probe)(bool (*accept)(const struct probe *probe, void *context), void *context);
+    void (*start)(void);
 };
 
 /* NULL if it could not start. */
@@ -28,4 +29,4 @@ void nanolap_module_loaded_(void);
 /* For libraries that make probes of their own. The first starts the runtime, as a module with sites
  * does, and must have succeeded before the second, which is switchboard_define(). */
 bool nanolap_start_defining_(void);
-const _Atomic uint64_t *nanolap_define_(const struct probe *probe);
+int nanolap_define_(struct definition *definition);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -15,9 +16,11 @@
 
 /* Recursive, since a signal handler may fork while its thread is here. */
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-/* Counts from before this thread takes the lock until after it lets go. */
-static __thread __attribute__((tls_model("initial-exec"))) volatile uint32_t lock_depth;
-static _Atomic bool is_lock_stuck; /* someone has given up waiting for its present holder */
+/* What this thread is doing with the lock, for its signal handlers to see. */
+static __thread __attribute__((tls_model("initial-exec"))) volatile struct {
+    uint32_t depth;   /* from before it is taken until after it is let go */
+    bool is_for_fork; /* it is held, but nothing is being changed */
+} hold;
 static const struct pool *_Atomic attached;
 static size_t view_room[GATE_VIEWS]; /* bytes of address space that each view has kept */
 static uint32_t attachments, next_id = 1;
@@ -35,23 +38,44 @@ int switchboard_open(void)
     return 0;
 }
 
-void switchboard_lock(void)
+static void switchboard_lock(void)
 {
-    lock_depth++;
+    hold.depth++;
     pthread_mutex_lock(&lock);
 }
 
-void switchboard_unlock(void)
+static void switchboard_unlock(void)
 {
-    is_lock_stuck = false;
     pthread_mutex_unlock(&lock);
-    lock_depth--;
+    hold.depth--;
+}
+
+/* A handler that ran halfway through this could not tell who has the lock. */
+static void hold_for_fork(bool take)
+{
+    sigset_t all, signals;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &signals);
+    (take ? switchboard_lock : switchboard_unlock)();
+    hold.is_for_fork = take && hold.depth == 1;
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
+}
+
+void switchboard_before_fork(void)
+{
+    hold_for_fork(true);
+}
+
+void switchboard_after_fork(void)
+{
+    hold_for_fork(false);
 }
 
 void switchboard_forked(void)
 {
+    hold.is_for_fork = false;
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    lock_depth--;
+    hold.depth--;
     gate_identify();
     *gate.word = 0;
 }
@@ -270,35 +294,36 @@ int switchboard_toggle(const char *patterns, size_t bytes, bool enable)
     return locked(toggle, &(struct toggle){patterns, bytes, enable}, false);
 }
 
-/* The holder may be this thread, interrupted, or be waiting for an allocator that it is inside. */
-static bool lock_if_possible(void)
+static int define(struct definition *definition)
 {
-    enum { PATIENCE_NS = 200000000, SECOND_NS = 1000000000 };
-    if (lock_depth)
-        return false;
-    const int64_t until_ns = clock_ns(CLOCK_REALTIME) + (is_lock_stuck ? 0 : PATIENCE_NS);
-    const struct timespec until = {until_ns / SECOND_NS, until_ns % SECOND_NS};
-    const bool taken = pthread_mutex_timedlock(&lock, &until) == 0;
-    is_lock_stuck = !taken;
-    lock_depth += taken;
-    return taken;
+    struct table_entry *entry = table_intern(&definition->probe);
+    if (!entry)
+        return -ENOMEM;
+    if (!entry->is_known) {
+        entry->is_loaded = entry->is_dynamic = true;
+        introduce(entry);
+        decide(entry);
+        publish(entry);
+    }
+    definition->token = &entry->token;
+    return 0;
 }
 
-const _Atomic uint64_t *switchboard_define(const struct probe *probe)
+/* The lock's holder may be this thread, interrupted, or be waiting for an allocator that this
+ * thread is inside. */
+int switchboard_define(struct definition *definition)
 {
-    struct table_entry *entry = NULL;
-    if (lock_if_possible()) {
-        entry = table_intern(probe);
-        if (entry && !entry->is_known) {
-            entry->is_loaded = entry->is_dynamic = true;
-            introduce(entry);
-            decide(entry);
-            publish(entry);
-        }
-        switchboard_unlock();
+    int status = -EDEADLK;
+    if (hold.is_for_fork && hold.depth == 1) {
+        status = define(definition);
+    } else if (!hold.depth && pthread_mutex_trylock(&lock) == 0) {
+        status = define(definition);
+        pthread_mutex_unlock(&lock);
+    } else if (!hold.depth && definition->may_retry) {
+        return -EAGAIN;
     }
-    const uint64_t word = entry ? 0 : gate_read();
+    const uint64_t word = status < 0 ? gate_read() : 0;
     if (word & GATE_OPEN)
         gate_pool(word)->header->unowned.events++;
-    return entry ? &entry->token : NULL;
+    return status;
 }

@@ -19,13 +19,19 @@ const struct pool *switchboard_review(void);
 /* Each of the patterns ends with a NUL. Returns how many probes they match. */
 int switchboard_toggle(const char *patterns, size_t bytes, bool enable);
 
-/* Adds a probe that has no site. Returns a word that lasts for ever, and that holds its token for
- * nanolap_fire_() while it is on, else 0. Given the C locale and blocked signals, it alone is safe
- * in a handler or inside malloc(). NULL, with one event counted as lost, if memory is short or the
- * lock is not to be had. */
-const _Atomic uint64_t *switchboard_define(const struct probe *probe);
+/* A probe that has no site, and that is being hit. */
+struct definition {
+    struct probe probe;
+    bool may_retry;
+    /* The result. It lasts for ever, and holds a token for nanolap_fire_() while on, else 0. */
+    const _Atomic uint64_t *token;
+};
+
+/* Never waits. Given the C locale and blocked signals, it alone is safe in a handler or inside
+ * malloc(). -EAGAIN asks for a retry; after any other failure, the hit has been counted as lost. */
+int switchboard_define(struct definition *definition);
 
 /* For pthread_atfork(). */
-void switchboard_lock(void);
-void switchboard_unlock(void);
+void switchboard_before_fork(void);
+void switchboard_after_fork(void);
 void switchboard_forked(void);

@@ -114,7 +114,7 @@ Test(functions, a_first_run_that_would_deadlock_is_counted_as_lost)
 {
     build_program("function_hazards", INSTRUMENT);
     sh_ok("nanolap record -- ./function_hazards forks");
-    cr_assert_str_eq(calls("forks|fresh"), "1 forks\n");
+    cr_assert_str_eq(calls("forks|fresh|heap_lock"), "1 forks\n1 heap_lock\n");
     cr_assert_geq(tree_says("lost_events"), 2);
 }
 

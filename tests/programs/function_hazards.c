@@ -93,13 +93,13 @@ static void *rest_in_heap(void *unused)
 }
 
 /* An allocator's handler for fork() waits for the heap, after the runtime's has taken its lock. */
-__attribute__((no_instrument_function)) static void heap_lock(void)
+FUNCTION(heap_lock)
 {
     turns = 2;
     pthread_mutex_lock(&heap);
 }
 
-__attribute__((no_instrument_function)) static void heap_unlock(void)
+FUNCTION(heap_unlock)
 {
     pthread_mutex_unlock(&heap);
 }
