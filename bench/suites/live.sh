@@ -23,13 +23,11 @@ keeps_up() { # what, shape, arguments of nanolap
     figure "$what, lost at 30 M/s" "$lost" 0 "of $events events"
 }
 
-if [ "${SOAK_ONLY:-}" = "" ]; then
-    keeps_up top "" top
-    keeps_up "top, hand-offs" handoff top
-    keeps_up "--keep" "" record --keep 'total > 1ms'
-    keeps_up "--keep, hand-offs" handoff record --keep 'total > 1ms'
-    keeps_up "--max-size" "" record --max-size 64M
-fi
+keeps_up top "" top
+keeps_up "top, hand-offs" handoff top
+keeps_up "--keep" "" record --keep 'total > 1ms'
+keeps_up "--keep, hand-offs" handoff record --keep 'total > 1ms'
+keeps_up "--max-size" "" record --max-size 64M
 
 seconds=${SOAK_SECONDS:-600}
 [ "$seconds" -gt 0 ] || exit 0
@@ -40,7 +38,7 @@ top=$!
 "$nanolap" record --keep 'total > 1ms' --max-size 4M -o "$WORK/f.lap" \
     --openmetrics "$WORK/record.prom" -- "$paced" 0.5 "$seconds" handoff 2>/dev/null &
 record=$!
-for tenth in $(seq 9); do
+for _ in $(seq 9); do
     sleep "$(awk "BEGIN { print $seconds / 10 }")"
     echo "$(own_mib $top) $(own_mib $record) $(cat "$WORK"/f.lap* | wc -c)"
 done >"$WORK/samples"

@@ -14,7 +14,7 @@ enum {
     TOTALS_COST_RATIO = 50, /* the time between totals, to the time that they take to write */
     STREAM_AGE_RATIO = 8,   /* in a pipe, where each copy stays: the age, to the time between */
 };
-static const double snapshot_ns = 1e9;
+static const double snapshot_ns = 1e9, checking_ns = 5e9;
 
 struct flight {
     struct flight_options options;
@@ -61,6 +61,16 @@ static int totals_make(struct flight *flight)
     }
 }
 
+/* An earlier trace stays until the caller has had time to find a misspelt name in `keep`. */
+static bool deserves_name(const struct flight *flight)
+{
+    const struct catalog *catalog = flight->history.catalog;
+    struct error error;
+    return catalog->events && !flight->store.path &&
+           (!flight->keep || flight->counts.snapshots || recording_ns(flight) > checking_ns ||
+            measure_check(flight->keep, &catalog, 1, &error) == 0);
+}
+
 static void totals_write(struct flight *flight)
 {
     const int64_t began_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -71,7 +81,7 @@ static void totals_write(struct flight *flight)
     const double usual_ns =
         MAX(MIN(age_ns, TOTALS_NS), flight->store.is_stream ? age_ns / STREAM_AGE_RATIO : 0);
     flight->totals_due_ns = age_ns + MAX(usual_ns, cost_ns * TOTALS_COST_RATIO);
-    if (flight->history.catalog->events)
+    if (deserves_name(flight))
         store_publish(&flight->store);
 }
 
