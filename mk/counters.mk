@@ -24,7 +24,8 @@ $(BUILD)/guest/nanolap: $(GUEST_ROOTS) $(call objects,$(CORE_SOURCES)) $(GUEST_P
 	@rm -f $(BUILD)/guest-obj/parts.a && $(AR) rcs $(BUILD)/guest-obj/parts.a $(GUEST_PARTS)
 	@$(CC) -r -nostdlib $(filter-out $(GUEST_PARTS),$^) $(BUILD)/guest-obj/parts.a \
 		-o $(BUILD)/guest-obj/whole.o
-	@$(OBJCOPY) -w -W 'json_*' -W 'elf*' -W 'gelf_*' $(BUILD)/guest-obj/whole.o
+	@$(OBJCOPY) $(BUILD)/guest-obj/whole.o $$(LC_ALL=C $(LINK) $(BUILD)/guest-obj/whole.o -o $@ -lm 2>&1 | \
+		sed -n 's/.*undefined reference to .\(\w*\).*/-W \1/p' | sort -u)
 	@$(LINK) $(BUILD)/guest-obj/whole.o -o $@ -lm
 
 $(BUILD)/guest/init: tests/pmu/guest/init.c
@@ -45,7 +46,7 @@ $(BUILD)/pmu-tests: $(PMU_TEST_OBJECTS) $(call objects,$(call sources,tests/supp
 .PHONY: test-pmu
 test-pmu: all $(BUILD)/pmu-tests
 	@$(MAKE) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc OBJCOPY=aarch64-linux-gnu-objcopy \
-		CPPFLAGS="-idirafter /usr/include/$$($(CC) -print-multiarch)" \
+		CFLAGS=-O2 CPPFLAGS='$(CROSS_CPPFLAGS)' \
 		$(addprefix $(BUILD)/aarch64/,libnanolap.so guest/nanolap guest/init guest/loops)
 	$(TEST_ENV) $(BUILD)/pmu-tests --timeout 120 --verbose $(TEST_FLAGS)
 HEAVY_SUITES += test-pmu

@@ -9,6 +9,7 @@ enum { WAIT_NS = 50000000, REPEATS_MAX = 10000 };
 
 static const struct option_spec record_options[] = {
     {"output", 'o', "FILE", "write the trace here (default nanolap.lap; with -p, - is stdout)"},
+    {"metric", 0, "NAME=FORMULA", "add a metric to every report: 'cpi=cycles/instructions'"},
     {"repeat", 0, "N", "run the command N times, into FILE.1.lap, FILE.2.lap and so on"},
     {0},
 };
@@ -138,6 +139,7 @@ static int record_run(const struct arguments *arguments)
     int64_t repeats = 0;
     int status = option_given(arguments, "pid") ? EXIT_ERROR : EXIT_WRAPPER_ERROR;
     if (recording_prepare(&recording, arguments, &error) < 0 ||
+        recording_read_metrics(&recording, arguments, &error) < 0 ||
         check_options(arguments, &recording, path, &repeats, &error) < 0)
         cli_say("%s", error.text);
     else

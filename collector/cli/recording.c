@@ -164,8 +164,8 @@ int recording_start(struct recording *recording, struct error *error)
                      ? spawn(recording, error)
                      : remote_attach(&recording->remote, session_source(recording->session), error);
     recording->is_attached = status == 0 && !recording->argv;
-    if (recording->is_attached && session_pool(recording->session)->header->uncounted)
-        status = counters_review(&recording->plan, session_pool(recording->session), error);
+    if (recording->is_attached)
+        status = counters_check(&recording->plan, session_pool(recording->session), error);
     recording->started_ns = clock_ns(CLOCK_MONOTONIC);
     return status;
 }

@@ -63,6 +63,9 @@ void recording_choose(struct recording *recording, const struct probe *probe);
 /* recording_counters.c */
 int recording_read_counters(struct recording *recording, const struct arguments *arguments,
                             struct error *error);
+/* Stores each --metric in the trace, for every command that reads it. */
+int recording_read_metrics(struct recording *recording, const struct arguments *arguments,
+                           struct error *error);
 int recording_preload_counters(const struct recording *recording, struct error *error);
 
 /* same_level.c. Chooses the regions that --same-level and --plan ask for, if they are given. */

@@ -4,6 +4,7 @@
 
 #include "base/must.h"
 #include "cli/recording.h"
+#include "metrics/set.h"
 #include "session/counters.h"
 
 int recording_read_counters(struct recording *recording, const struct arguments *arguments,
@@ -26,6 +27,43 @@ int recording_read_counters(struct recording *recording, const struct arguments 
     if (status == 0 && *recording->plan.note)
         cli_say("%s", recording->plan.note);
     return status;
+}
+
+/* Tries them on a trace such as this recording's will be. */
+static int check_metrics(const struct counter_plan *plan,
+                         const struct metric_definitions *definitions, struct error *error)
+{
+    const struct cpu cpu = cpu_this();
+    struct catalog_info info = {"cpu", cpu.id};
+    struct catalog catalog = {
+        .info = {&info, 1, 1}, .counter_count = plan->count, .ns_per_tick = 1};
+    for (uint32_t i = 0; i < plan->count; i++)
+        catalog.counters[i] = plan->counters[i].name;
+    struct metric_set *set;
+    int status = metric_set_make(&catalog, definitions, &set, error);
+    if (status == 0)
+        status = metric_sets_check(&set, 1, definitions, error);
+    metric_set_free(set);
+    return status;
+}
+
+int recording_read_metrics(struct recording *recording, const struct arguments *arguments,
+                           struct error *error)
+{
+    struct metric_definitions definitions = {0};
+    size_t cursor = 0;
+    for (const char *text; (text = option_next(arguments, "metric", &cursor));) {
+        if (definitions.count == METRICS_RECORDED_MAX || strlen(text) > RECORD_TEXT_BYTES_MAX)
+            return error_set(error, E2BIG,
+                             "a trace carries up to %d metrics, of %d bytes each. Give the rest to "
+                             "'report'.",
+                             METRICS_RECORDED_MAX, RECORD_TEXT_BYTES_MAX);
+        char key[32];
+        definitions.texts[definitions.count++] = text;
+        snprintf(key, sizeof(key), METRIC_INFO_KEY, (int)definitions.count);
+        recording_add_fact(recording, key, text);
+    }
+    return definitions.count ? check_metrics(&recording->plan, &definitions, error) : 0;
 }
 
 /* NULL if the allocator serves them all by itself. */

@@ -251,6 +251,27 @@ static int prepare(struct metric_set *set, const struct catalog *catalog)
 }
 
 /* A definition that is unknown here is left out, unless it is number `needed`. */
+/* "" if the trace has none at that place. */
+static const char *recorded_definition(const struct catalog *catalog, int place)
+{
+    char key[32];
+    snprintf(key, sizeof(key), METRIC_INFO_KEY, place);
+    const char *text = catalog_info(catalog, key);
+    return text ? text : "";
+}
+
+/* They were checked when the trace was made, so one that fails now is only left out. */
+static int add_recorded(struct builder *builder)
+{
+    struct error ignored;
+    for (int place = 1; place <= METRICS_RECORDED_MAX; place++) {
+        const char *text = recorded_definition(builder->set->catalog, place);
+        if (*text && add_definition(builder, text, &ignored) == -ENOMEM)
+            return -ENOMEM;
+    }
+    return 0;
+}
+
 static int make(const struct catalog *catalog, const struct metric_definitions *definitions,
                 size_t needed, struct metric_set **set, struct error *error)
 {
@@ -264,6 +285,8 @@ static int make(const struct catalog *catalog, const struct metric_definitions *
         status = add_topdown(&builder);
     if (!status)
         status = add_ratios(&builder);
+    if (!status)
+        status = add_recorded(&builder);
     for (size_t i = 0; i < definitions->count && !status; i++) {
         status = add_definition(&builder, definitions->texts[i], error);
         status = status == -ENOENT && i != needed ? 0 : status;
@@ -304,6 +327,9 @@ bool metric_set_suits(const struct metric_set *set, const struct catalog *catalo
                 (!set->reads_hz || set->catalog->ns_per_tick == catalog->ns_per_tick);
     for (uint32_t i = 0; i < catalog->counter_count && same; i++)
         same = strcmp(set->catalog->counters[i], catalog->counters[i]) == 0;
+    for (int place = 1; place <= METRICS_RECORDED_MAX && same; place++)
+        same = strcmp(recorded_definition(set->catalog, place),
+                      recorded_definition(catalog, place)) == 0;
     return same;
 }
 

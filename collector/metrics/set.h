@@ -8,9 +8,12 @@
 
 enum {
     METRIC_DEFINITIONS_MAX = 64, /* of the user's */
+    METRICS_RECORDED_MAX = 16,   /* that a trace carries, in its INFO records from "metric.1" on */
     METRICS_MAX = 128,
     METRIC_NS_CELL = COUNTERS_MAX, /* the cells before it are the trace's columns */
 };
+
+#define METRIC_INFO_KEY "metric.%d"
 
 struct metric {
     const char *name;

@@ -30,18 +30,23 @@ int counters_plan(const char *list, struct counter_plan *plan, struct error *err
     return status;
 }
 
-int counters_review(const struct counter_plan *plan, const struct pool *pool, struct error *error)
+int counters_check(const struct counter_plan *plan, const struct pool *pool, struct error *error)
 {
-    const int cause = (int)pool->header->counter_errno;
-    char text[128];
     EACH_COLUMN (column, pool->header->uncounted & pool->settings.counters.allocator_mask)
         return error_set(error, ENOTSUP,
                          "cannot count %s in a process whose allocator keeps no such count. Start "
                          "it with LD_PRELOAD=libnanolap-alloc.so, or with jemalloc for bytes; "
                          "neither reaches an allocator that is linked in.",
                          plan->counters[column].name);
+    return 0;
+}
+
+int counters_review(const struct counter_plan *plan, const struct pool *pool, struct error *error)
+{
+    const int cause = (int)pool->header->counter_errno;
+    char text[128];
     if (!cause)
-        return 0;
+        return counters_check(plan, pool, error);
     return error_set(error, EIO, "some threads have no hardware counters: %s",
                      cause == EBUSY ? "they were off the PMU. Another profiler may hold it, or the "
                                       "threads ran on another kind of core."

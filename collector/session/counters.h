@@ -8,7 +8,9 @@
 /* Plans a list such as "cycles,topdown" for this machine, and tries it. A failure gives the cause
  * and the remedy. */
 int counters_plan(const char *list, struct counter_plan *plan, struct error *error);
-/* Fails, and says why, if some host or thread has been unable to count. */
+/* Fails, and says why, if a host that has attached lacks a counter. */
+int counters_check(const struct counter_plan *plan, const struct pool *pool, struct error *error);
+/* The same, or if some thread has been unable to count. */
 int counters_review(const struct counter_plan *plan, const struct pool *pool, struct error *error);
 
 /* In these, `plan` may be NULL. */

@@ -1,6 +1,6 @@
 /* Counters that need no PMU. */
 #include "tests/support/deltas.h"
-#include "tests/support/shell.h"
+#include "tests/support/linked.h"
 
 enum { PAGES = 7, BLOCKS = 3, BYTES = 3 * 4096, SPIN_NS = 200000, TRANSACTIONS = 2 * 10 };
 
@@ -25,6 +25,26 @@ Test(counters, the_kernels_counts_are_true_for_ordinary_users)
     json_t *report = sh_json("nanolap report --json --metric 'twice=2*cs' nanolap.lap");
     cr_assert_gt(number_at(report, "counter_cost_ns"), 0);
     cr_assert_gt(number_at(report, "total.metrics.twice.overall"), 0);
+}
+
+Test(counters, a_metric_given_to_record_is_checked_first_and_goes_with_the_trace)
+{
+    build_program("counted", "");
+    const struct result result = sh("nanolap record -c cs --metric 'x=faults/2' -- echo ran");
+    cr_assert(result.status == 125 && !*result.out);
+    assert_contains(result.err, "was not counted");
+    sh_ok("nanolap record -c allocations --metric 'half=allocations/2' -- ./counted 10 && "
+          "nanolap baseline -o base nanolap.lap");
+    const char *path = "total.metrics.half.series.mean";
+    cr_assert_eq(number_at(sh_json("nanolap report --json nanolap.lap"), path), 1.5);
+    cr_assert_eq(number_at(sh_json("nanolap report --json base"), path), 1.5);
+    cr_assert_eq(number_at(sh_json("nanolap report --json --metric half=9 nanolap.lap"), path), 9);
+}
+
+Test(counters, a_program_that_records_itself_gets_them_in_its_callback)
+{
+    build_linked("counted_self");
+    sh_ok("./counted_self");
 }
 
 Test(counters, payloads_survive_beside_counters)
