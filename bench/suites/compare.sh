@@ -16,12 +16,12 @@ for trial in $(seq "$trials"); do
     record same "$BUILD/bench/stages"
     record base "$BUILD/bench/stages"
     record slower "$BUILD/bench/stages" $stage
-    if ! said=$("$BUILD/nanolap" compare -b "$WORK/base-*.lap" "$WORK"/same-*.lap); then
+    if ! said=$("$BUILD/nanolap" compare -b "$WORK/base.*.lap" "$WORK"/same.*.lap); then
         alarms=$((alarms + 1))
         echo "compare: trial $trial, unchanged: ${said%%$'\n\n'*}" >&2
     fi
     status=0
-    said=$("$BUILD/nanolap" compare -b "$WORK/base-*.lap" "$WORK"/slower-*.lap --json) || status=$?
+    said=$("$BUILD/nanolap" compare -b "$WORK/base.*.lap" "$WORK"/slower.*.lap --json) || status=$?
     if [[ $status != 1 || $said != *"of p$stage -> p$((stage + 1)) went"* ]]; then
         misses=$((misses + 1))
         echo "compare: trial $trial missed stage $stage" >&2
@@ -32,6 +32,6 @@ figure "compare, 15% more in one stage of five, missed in $trials trials" \
     "$(awk "BEGIN { print 100 * $misses / $trials }")" 5 %
 
 record demo "$BUILD/bench/gateway"
-"$BUILD/nanolap" baseline -o "$WORK/demo.base" "$WORK"/demo-*.lap 2>/dev/null
+"$BUILD/nanolap" baseline -o "$WORK/demo.base" "$WORK"/demo.*.lap 2>/dev/null
 figure "baseline of five runs of the demo" "$(awk "BEGIN { print $(wc -c <"$WORK/demo.base") / 1000 }")" \
     200 KB

@@ -62,7 +62,7 @@ static int baseline_run(const struct arguments *arguments)
     const char *path = option_text(arguments, "output", NULL);
     if (!path || !arguments->operand_count)
         return cli_fail("name the file to write and the traces, as in "
-                        "'nanolap baseline -o main.base run-*.lap'");
+                        "'nanolap baseline -o main.base run.*.lap'");
     if (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
         return cli_fail("a baseline is binary: give -o a file, or redirect it");
     if (holds_trace(path))
@@ -86,8 +86,8 @@ COMMAND(baseline) = {
              "\n"
              "It holds no timelines, so slice it now. Traces that are compared with it are then\n"
              "sliced in the same way.",
-    .example = "nanolap baseline -o main.base run-*.lap\n"
-               "nanolap baseline -o main.base --by 'tag(command)' --where 'start > 1s' run-*.lap",
+    .example = "nanolap baseline -o main.base run.*.lap\n"
+               "nanolap baseline -o main.base --by 'tag(command)' --where 'start > 1s' run.*.lap",
     .options = {baseline_options, query_option_specs},
     .run = baseline_run,
 };

@@ -21,7 +21,7 @@ struct paths {
     ARRAY(char *) list;
 };
 
-/* A shell would give all but the first of `-b base-*.lap` to the new side, so -b takes patterns. */
+/* A shell would give all but the first of `-b base.*.lap` to the new side, so -b takes patterns. */
 static void paths_add(struct paths *paths, const char *pattern)
 {
     glob_t found;
@@ -45,7 +45,7 @@ static bool same_series(const char *a, const char *b)
     return (a_digits || b_digits) && strcmp(a + at + a_digits, b + at + b_digits) == 0;
 }
 
-/* True after `-b base-*.lap new-*.lap`. */
+/* True after `-b base.*.lap new.*.lap`. */
 static bool looks_unquoted(const struct paths *base, const struct paths *current)
 {
     char *const *news = current->list.items;
@@ -113,8 +113,8 @@ static int compare_run(const struct arguments *arguments)
         cli_say("warning: %s is on the new side. If it is a base run, quote the pattern after -b.",
                 sides[SIDE_NEW].list.items[0]);
     const int status = named ? compare_sides(arguments, sides, (size_t)top)
-                             : cli_fail("name both sides, as in \"nanolap compare -b 'old-*.lap' "
-                                        "new-*.lap\"");
+                             : cli_fail("name both sides, as in \"nanolap compare -b 'old.*.lap' "
+                                        "new.*.lap\"");
     for (enum compare_side side = 0; side < SIDE_COUNT; side++) {
         ARRAY_EACH (path, sides[side].list)
             free(*path);
@@ -138,8 +138,8 @@ COMMAND(compare) = {
              "Rules also work on single runs: 'p99 > +10%', 'p50 > +200ns', 'max > 1ms',\n"
              "'p99(parsed, sent) > +5%', 'p50(*) > +20%', 'instructions > +2%', 'ipc < -5%'.",
     .example = "nanolap record --repeat 5 -o new.lap -- ./app\n"
-               "nanolap compare -b main.base new-*.lap --markdown\n"
-               "nanolap compare -b 'old-*.lap' new-*.lap --html compare.html\n"
+               "nanolap compare -b main.base new.*.lap --markdown\n"
+               "nanolap compare -b 'old.*.lap' new.*.lap --html compare.html\n"
                "nanolap compare -b old.lap new.lap --fail-if 'p999 > +10%'",
     .options = {compare_options, html_options, query_option_specs, json_options},
     .run = compare_run,

@@ -14,10 +14,10 @@ enum { TESTED = COMPARE_P99 + 1, CONTROLS_MAX = 64, DEGREES_CACHED = 64 };
 static const struct {
     double share_min; /* of the total's figure, for a segment to matter */
     double alarms;    /* the chance of a false one, shared among all the tests */
-    double margin;    /* that the whole interval must clear: tails drift for seconds on end */
-} tests[TESTED] = {{0.05, 0.015, 0}, {0.10, 0.005, COMPARE_THRESHOLD}};
+    double margin;    /* that the whole interval must clear: a machine drifts for seconds on end */
+} tests[TESTED] = {{0.05, 0.015, 0.02}, {0.10, 0.005, COMPARE_THRESHOLD}};
 
-static const double shown_tail = 0.025, control_tail = 0.0005;
+static const double shown_tail = 0.025, control_tail = 0.0005, erratic_ratio = 1.5;
 
 struct finding {
     const struct compare_route *route;
@@ -161,6 +161,22 @@ static void test_against_others(struct judging *judging, const struct compare_ro
         *change = adjusted;
 }
 
+/* A busier machine disturbs more transactions for a while, and with twice as many the old p99.5
+ * becomes the p99. A p99.5 that jumps between runs is the mark of that; a program's own is steady.
+ */
+static void allow_for_disturbance(struct judging *judging, struct compare_row *row)
+{
+    const struct compare_work *work = judging->work;
+    struct change *change = &row->ns[COMPARE_P99];
+    sample_read(work, row, FIGURE_P995, COMPARE_SAMPLES_MIN, judging->values);
+    if (!(sample_spread(work, judging->values, SIDE_BASE) > erratic_ratio))
+        return;
+    const double reach_ns = sample_change(work, judging->values).values[SIDE_BASE];
+    change->detectable = fmax(change->detectable, reach_ns / change->values[SIDE_BASE] - 1);
+    if (change->verdict == CHANGE_WORSE && change->values[SIDE_NEW] <= reach_ns)
+        change->verdict = CHANGE_SAME;
+}
+
 static void statistic_test(struct judging *judging, const struct compare_route *route,
                            struct compare_row *row, enum compare_statistic statistic)
 {
@@ -173,6 +189,8 @@ static void statistic_test(struct judging *judging, const struct compare_route *
     change_test(&row->ns[statistic], shift, tail, tests[statistic].margin);
     if (statistic == COMPARE_P50 && route && row->from)
         test_against_others(judging, route, row, shift, tail, deviation);
+    if (statistic == COMPARE_P99)
+        allow_for_disturbance(judging, row);
     if (row->ns[statistic].verdict == CHANGE_WORSE)
         MUST(ARRAY_PUSH(judging->findings, (struct finding){route, row, statistic}));
 }

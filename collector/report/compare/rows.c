@@ -93,6 +93,7 @@ static void times_fill(const struct distribution *ns, double *figures)
     figures[COMPARE_P999] = top[3];
     figures[COMPARE_MEAN] = distribution_sum(ns) / count;
     figures[FIGURE_COUNT] = count;
+    figures[FIGURE_P995] = distribution_percentile(ns, 99.5);
     figures[FIGURE_P50_ERROR] = at[0] > 0 ? log(at[2] / at[0]) / 2 : 0;
     figures[FIGURE_P99_ERROR] = top[0] > 0 ? log(top[2] / top[0]) / 2 : 0;
 }

@@ -30,6 +30,16 @@ size_t sample_count(const struct compare_work *work, const double *values, enum 
     return count;
 }
 
+double sample_spread(const struct compare_work *work, const double *values, enum compare_side side)
+{
+    double least = NAN, most = NAN;
+    EACH_RUN (run, work, values, side) {
+        least = fmin(least, values[run]);
+        most = fmax(most, values[run]);
+    }
+    return most / least;
+}
+
 static int ascending(const void *left, const void *right)
 {
     const double a = *(const double *)left, b = *(const double *)right;

@@ -13,6 +13,8 @@ struct shift {
 void sample_read(const struct compare_work *work, const struct compare_row *row, size_t figure,
                  double least, double *values);
 size_t sample_count(const struct compare_work *work, const double *values, enum compare_side side);
+/* A side's largest value over its smallest. */
+double sample_spread(const struct compare_work *work, const double *values, enum compare_side side);
 /* Of the sides' medians. It has no interval or verdict. */
 struct change sample_change(const struct compare_work *work, const double *values);
 /* Takes logarithms, of `floor` at least, and leaves out a run that something clearly disturbed. */

@@ -10,6 +10,7 @@ enum figure {
     FIGURE_COUNT = COMPARE_STATISTICS, /* of transactions; 0 if the run never took the route */
     FIGURE_P50_ERROR,                  /* of sampling within the run, as a fraction */
     FIGURE_P99_ERROR,
+    FIGURE_P995,
     FIGURE_COLUMNS
 };
 

@@ -46,6 +46,7 @@ static json_t *why_json(const struct why *why, const struct why_group *group)
     for (uint32_t i = 0; i < group->cluster_count; i++)
         json_push(remarks, answer_sentence(why_cluster_text(&group->clusters[i])));
     json_push(remarks, answer_sentence(why_outlier_text(group)));
+    json_push(remarks, answer_sentence(why_lesser_text(group)));
     json_t *unmeasured = json_put(object, "unmeasured", json_array());
     ARRAY_EACH (note, why->unmeasured)
         json_push(unmeasured, json_text(*note));

@@ -4,6 +4,9 @@
 #include "base/must.h"
 #include "report/why/work.h"
 
+const struct allocation_counter allocation_counters[ALLOCATION_COUNTERS] = {
+    {"allocations", 1000}, {"allocated-bytes", 20}};
+
 static double tier_mean(const struct why_work *work, const struct group_work *group,
                         const struct stretch *stretch, enum tier tier, uint32_t measure)
 {
@@ -14,6 +17,12 @@ static double tier_mean(const struct why_work *work, const struct group_work *gr
     if (!sums[measure].known)
         return NAN;
     return sums[measure].sum * (passes / (double)sums[measure].known) / (double)group->counts[tier];
+}
+
+static double tier_passes(const struct why_work *work, const struct group_work *group,
+                          const struct stretch *stretch, enum tier tier)
+{
+    return (double)stretch->sums[tier * work->measures].known / (double)group->counts[tier];
 }
 
 double stretch_excess_ns(const struct why_work *work, const struct group_work *group,
@@ -93,10 +102,12 @@ static void cause_find(const struct why *why, const struct why_pair *means,
     double parts[CAUSE_COUNT] = {[CAUSE_PREEMPTED] = excess(segment->preempted_ns),
                                  [CAUSE_BLOCKED] = excess(segment->blocked_ns)};
     /* Allocation comes first, since fresh memory also faults. */
-    if (work->allocated >= 0)
-        parts[CAUSE_ALLOCATION] =
-            explained_ns(means[MEASURE_COUNTERS + work->allocated], means[MEASURE_ALLOCATION_NS],
-                         ALLOCATED_BYTE_NS_MAX, at_most_ns);
+    for (size_t i = 0; i < ALLOCATION_COUNTERS; i++)
+        if (work->allocation[i] >= 0)
+            parts[CAUSE_ALLOCATION] = fmax(
+                parts[CAUSE_ALLOCATION], explained_ns(means[MEASURE_COUNTERS + work->allocation[i]],
+                                                      means[MEASURE_ALLOCATION_NS],
+                                                      allocation_counters[i].ns_max, at_most_ns));
     parts[CAUSE_PAGE_FAULT] = explained_ns(segment->faults, means[MEASURE_FAULT_NS], FAULT_NS_MAX,
                                            at_most_ns - parts[CAUSE_ALLOCATION]);
     const double rest_ns = at_most_ns - parts[CAUSE_ALLOCATION] - parts[CAUSE_PAGE_FAULT];
@@ -131,6 +142,8 @@ struct why_segment stretch_explain(const struct why *why, const struct group_wor
                                   .to = names_text(&why->query->names, stretch->to),
                                   .cause = CAUSE_QUEUED,
                                   .cause_share = stretch->waited ? 1 : NAN,
+                                  .passes = {tier_passes(work, group, stretch, TIER_TYPICAL),
+                                             tier_passes(work, group, stretch, tier)},
                                   .ns = means[MEASURE_NS],
                                   .preempted_ns = means[MEASURE_PREEMPTED_NS],
                                   .blocked_ns = means[MEASURE_BLOCKED_NS],

@@ -161,8 +161,13 @@ static struct why_cluster cluster_of(const struct why *why, const struct feature
     return cluster;
 }
 
-static void features_find(const struct why *why, struct group_work *group, double least_ns,
-                          size_t count)
+bool feature_stands_out(const struct why_cluster *cluster, double count)
+{
+    return cluster->share >= MAX(cluster->usual_share + 0.3, cluster->usual_share * 1.5) &&
+           surprise(cluster->share, cluster->usual_share, count) >= feature_surprise;
+}
+
+static void features_find(const struct why *why, struct group_work *group, size_t count)
 {
     struct sample *slow = &group->slow;
     const struct feature *features = slow->features.items;
@@ -172,7 +177,7 @@ static void features_find(const struct why *why, struct group_work *group, doubl
         double hits = 0, usual_hits = 0;
         for (; end < slow->features.count && !feature_order(&features[first], &features[end]);
              end++)
-            hits += slow->marks.items[features[end].mark].total_ns >= least_ns;
+            hits += slow->marks.items[features[end].mark].chosen;
         struct why_cluster cluster = cluster_of(why, &features[first]);
         cluster.share = hits / (double)count;
         if (cluster.share < 0.4)
@@ -180,8 +185,7 @@ static void features_find(const struct why *why, struct group_work *group, doubl
         ARRAY_EACH (feature, group->usual.features)
             usual_hits += !feature_order(feature, &features[first]);
         cluster.usual_share = MAX(usual_hits, 1) / usual_count;
-        if (cluster.share >= MAX(cluster.usual_share + 0.3, cluster.usual_share * 1.5) &&
-            surprise(cluster.share, cluster.usual_share, (double)count) >= feature_surprise)
+        if (feature_stands_out(&cluster, (double)count))
             cluster_add(&group->group, cluster);
     }
 }
@@ -195,24 +199,66 @@ static bool has_every_transaction(const struct query *query)
     return true;
 }
 
+/* Copies out the marks from `least_ns` up, without any that have another explanation. */
+static size_t marks_choose(struct group_work *group, double least_ns, struct mark *marks)
+{
+    size_t count = 0;
+    ARRAY_EACH (mark, group->slow.marks) {
+        mark->chosen = mark->total_ns >= least_ns && !(mark->outlier && group->group.outlier_count);
+        if (mark->chosen)
+            marks[count++] = *mark;
+    }
+    return count;
+}
+
+static void clusters_find(const struct why *why, struct group_work *group, struct mark *marks,
+                          size_t count)
+{
+    if (count < MARKS_MIN || !group->usual.marks.count)
+        return;
+    struct why_cluster found;
+    const bool in_window = window_find(group, marks, count);
+    qsort(marks, count, sizeof(*marks), by_trace_and_start);
+    if (!in_window && period_find(marks, count, has_every_transaction(why->query), &found))
+        cluster_add(&group->group, found);
+    features_find(why, group, count);
+    /* Any sequence number is large in a late burst. */
+    if (!in_window && range_find(why, group, &found))
+        cluster_add(&group->group, found);
+}
+
+static int by_total(const void *left, const void *right)
+{
+    const struct mark *a = left, *b = right;
+    return (a->total_ns > b->total_ns) - (a->total_ns < b->total_ns);
+}
+
+/* The excess that has half of all the marks' excess below it. */
+static double middle_excess_ns(struct mark *marks, size_t count, double median_ns)
+{
+    qsort(marks, count, sizeof(*marks), by_total);
+    double left_ns = 0, excess_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        left_ns += (marks[i].total_ns - median_ns) / 2;
+    for (size_t i = 0; i < count && left_ns > 0; i++) {
+        excess_ns = marks[i].total_ns - median_ns;
+        left_ns -= excess_ns;
+    }
+    return excess_ns;
+}
+
 void group_find_clusters(const struct why *why, struct group_work *group)
 {
     /* Where real stalls are rarer than the percentile, the slow ones include near-typical ones. */
     const double median_ns = group->group.median_ns;
-    const double least_ns = median_ns + (group->group.ns.slow - median_ns) / 3;
+    const double excess_ns = (group->group.ns.slow - median_ns) / 3;
     struct mark *marks = NEW_ARRAY(struct mark, group->slow.marks.count);
-    size_t count = 0;
-    ARRAY_EACH (mark, group->slow.marks)
-        if (mark->total_ns >= least_ns)
-            marks[count++] = *mark;
-    if (count >= MARKS_MIN && group->usual.marks.count) {
-        struct why_cluster period;
-        if (!window_find(group, marks, count)) {
-            qsort(marks, count, sizeof(*marks), by_trace_and_start);
-            if (period_find(marks, count, has_every_transaction(why->query), &period))
-                cluster_add(&group->group, period);
-        }
-        features_find(why, group, least_ns, count);
-    }
+    const size_t count = marks_choose(group, median_ns + excess_ns, marks);
+    /* Those that hold most of the excess come first: the others may be timer interrupts. */
+    const double heavy_ns = middle_excess_ns(marks, count, median_ns) / 3;
+    if (heavy_ns > 2 * excess_ns)
+        clusters_find(why, group, marks, marks_choose(group, median_ns + heavy_ns, marks));
+    if (!group->group.cluster_count)
+        clusters_find(why, group, marks, marks_choose(group, median_ns + excess_ns, marks));
     free(marks);
 }

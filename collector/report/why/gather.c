@@ -54,9 +54,11 @@ static void segment_measure(const struct why_work *work, const struct timeline *
         values[MEASURE_FAULTS] = fmax(values[MEASURE_FAULTS], counters[work->faults]);
     if (!isnan(values[MEASURE_FAULTS]))
         values[MEASURE_FAULT_NS] = MIN(running_ns, values[MEASURE_FAULTS] * FAULT_NS_MAX);
-    if (work->allocated >= 0 && !isnan(counters[work->allocated]))
-        values[MEASURE_ALLOCATION_NS] =
-            MIN(running_ns, counters[work->allocated] * ALLOCATED_BYTE_NS_MAX);
+    for (size_t i = 0; i < ALLOCATION_COUNTERS; i++)
+        if (work->allocation[i] >= 0 && !isnan(counters[work->allocation[i]]))
+            values[MEASURE_ALLOCATION_NS] = fmax(
+                values[MEASURE_ALLOCATION_NS],
+                MIN(running_ns, counters[work->allocation[i]] * allocation_counters[i].ns_max));
 }
 
 static struct stretch *stretch_get(struct why_work *work, struct group_work *group,
@@ -119,18 +121,32 @@ static void tier_add(struct why_work *work, struct group_work *group, enum tier 
     }
 }
 
+static bool is_outlier(const struct group_work *group, const struct timeline *timeline,
+                       double total_ns)
+{
+    const struct catalog *catalog = timeline->catalog;
+    double preempted_ns = 0;
+    for (uint32_t i = 1; timeline->columns > catalog->counter_count && i < timeline->count; i++)
+        preempted_ns +=
+            catalog->ns_per_tick *
+            fmax(known(timeline_row(timeline, i)[catalog->counter_count + OS_PREEMPTED_TICKS]), 0);
+    return total_ns >= group->extreme_ns || preempted_ns > (total_ns - group->group.median_ns) / 2;
+}
+
 static inline void group_add(struct why_work *work, struct group_work *group,
                              const struct timeline *timeline, double total_ns, uint32_t lot)
 {
     const uint64_t ordinal = group->seen++;
     if (UNLIKELY(total_ns >= group->slow_ns))
-        tier_add(work, group, total_ns >= group->extreme_ns ? TIER_EXTREME : TIER_SLOW, timeline);
+        tier_add(work, group, is_outlier(group, timeline, total_ns) ? TIER_OUTLIER : TIER_SLOW,
+                 timeline);
     else if (lot <= group->typical_odds && total_ns >= group->typical_from_ns &&
              total_ns <= group->typical_to_ns)
         tier_add(work, group, TIER_TYPICAL, timeline);
     if (!group->detailed || LIKELY(total_ns < group->marked_ns && lot > group->usual_odds))
         return;
-    const struct mark mark = {timeline_start_ns(timeline), total_ns, ordinal, work->trace};
+    const struct mark mark = {timeline_start_ns(timeline), total_ns, ordinal, work->trace,
+                              .outlier = is_outlier(group, timeline, total_ns)};
     if (lot <= group->usual_odds)
         sample_add(&group->usual, timeline, mark);
     if (total_ns >= group->marked_ns && group->marked++ / MARK_RUN % group->marked_stride == 0)
@@ -157,20 +173,20 @@ int why_add(void *context, const struct timeline *timeline, uint32_t category)
     return 0;
 }
 
-void group_merge_extremes(const struct why_work *work, struct group_work *group)
+void group_merge_outliers(const struct why_work *work, struct group_work *group)
 {
-    group->counts[TIER_SLOW] += group->counts[TIER_EXTREME];
-    group->sums_ns[TIER_SLOW] += group->sums_ns[TIER_EXTREME];
-    group->counts[TIER_EXTREME] = 0;
+    group->counts[TIER_SLOW] += group->counts[TIER_OUTLIER];
+    group->sums_ns[TIER_SLOW] += group->sums_ns[TIER_OUTLIER];
+    group->counts[TIER_OUTLIER] = 0;
     ARRAY_EACH (place, group->stretches) {
         struct stretch *stretch = *place;
         struct measure_sum *slow = stretch->sums + TIER_SLOW * work->measures;
-        const struct measure_sum *extreme = stretch->sums + TIER_EXTREME * work->measures;
+        const struct measure_sum *outlier = stretch->sums + TIER_OUTLIER * work->measures;
         for (uint32_t m = 0; m < work->measures; m++) {
-            slow[m].sum += extreme[m].sum;
-            slow[m].known += extreme[m].known;
+            slow[m].sum += outlier[m].sum;
+            slow[m].known += outlier[m].known;
         }
         for (size_t i = 0; i < WHY_EXAMPLES; i++)
-            example_offer(stretch->examples[TIER_SLOW], stretch->examples[TIER_EXTREME][i]);
+            example_offer(stretch->examples[TIER_SLOW], stretch->examples[TIER_OUTLIER][i]);
     }
 }

@@ -4,8 +4,8 @@
 
 static const char *const verdict_keys[WHY_VERDICT_COUNT] = {"too_few", "no_tail", "far_tail",
                                                             "tail"};
-static const char *const cluster_keys[CLUSTER_KIND_COUNT] = {"warm_up", "burst", "period",
-                                                             "thread",  "data",  "tag"};
+static const char *const cluster_keys[CLUSTER_KIND_COUNT] = {"warm_up", "burst", "period", "thread",
+                                                             "data",    "tag",   "range"};
 
 /* Takes over `text`. */
 static void sentence_put(json_t *object, const char *key, char *text)
@@ -47,6 +47,7 @@ static json_t *evidence_json(const struct why *why, const struct why_segment *se
 {
     json_t *object = MUST(json_object());
     sentence_put(object, "text", why_evidence(why, segment));
+    pair_put(object, "passes", segment->passes);
     pair_put(object, "preempted_ns", segment->preempted_ns);
     pair_put(object, "blocked_ns", segment->blocked_ns);
     pair_put(object, "switches", segment->switches);
@@ -95,6 +96,7 @@ static json_t *cluster_json(const struct why_cluster *cluster)
         json_put(object, "tid", json_integer(cluster->value));
         break;
     case CLUSTER_DATA:
+    case CLUSTER_RANGE:
         json_put(object, "index", json_count(cluster->index));
         json_put(object, "value", json_integer(cluster->value));
         break;
@@ -108,14 +110,16 @@ static json_t *cluster_json(const struct why_cluster *cluster)
     return object;
 }
 
-static json_t *outliers_json(const struct why *why, const struct why_group *group)
+/* Takes over `text`. */
+static json_t *minority_json(const struct why *why, char *text, uint64_t count,
+                             const struct why_segment *leader)
 {
-    if (!group->outlier_count)
+    if (!text)
         return json_null();
     json_t *object = MUST(json_object());
-    sentence_put(object, "text", why_outlier_text(group));
-    json_put(object, "count", json_count(group->outlier_count));
-    json_put(object, "segment", segment_json(why, &group->outlier, true));
+    sentence_put(object, "text", text);
+    json_put(object, "count", json_count(count));
+    json_put(object, "segment", segment_json(why, leader, true));
     return object;
 }
 
@@ -146,7 +150,10 @@ static json_t *group_json(const struct why *why, const struct why_group *group, 
     json_t *clusters = json_put(object, "clusters", json_array());
     for (uint32_t i = 0; i < group->cluster_count; i++)
         json_push(clusters, cluster_json(&group->clusters[i]));
-    json_put(object, "outliers", outliers_json(why, group));
+    json_put(object, "outliers",
+             minority_json(why, why_outlier_text(group), group->outlier_count, &group->outlier));
+    json_put(object, "lesser_tail",
+             minority_json(why, why_lesser_text(group), group->lesser_count, &group->lesser));
     return object;
 }
 

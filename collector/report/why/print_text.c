@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/must.h"
 #include "report/sentence.h"
@@ -6,6 +7,7 @@
 #include "report/why/print.h"
 
 enum { SEGMENTS_SHOWN = 6, SEGMENTS_EXPLAINED = 3, BAR_COLUMNS = 12 };
+#define ROUTE_SHARE_MIN 0.1 /* of the tail, for a route to be shown unasked */
 
 /* Takes over `text`, which may be NULL. */
 static void say(int indent, char *text)
@@ -78,6 +80,8 @@ static void headline_print(const struct why *why, const struct why_group *group,
     free(headline);
     for (uint32_t i = 0; i < group->cluster_count; i++)
         say(indent, why_cluster_text(&group->clusters[i]));
+    say(indent, why_outlier_text(group));
+    say(indent, why_lesser_text(group));
 }
 
 static void details_print(const struct why *why, const struct why_group *group)
@@ -90,9 +94,6 @@ static void details_print(const struct why *why, const struct why_group *group)
     for (size_t i = 0; i < MIN(group->segments.count, SEGMENTS_EXPLAINED); i++)
         if (!i || group->segments.items[i].share >= 0.1)
             segment_explain(why, &group->segments.items[i]);
-    if (group->outlier_count)
-        putchar('\n');
-    say(2, why_outlier_text(group));
 }
 
 static void route_explain(const struct why *why, const struct why_group *group, bool details)
@@ -109,7 +110,12 @@ static void route_explain(const struct why *why, const struct why_group *group, 
     term_say(STYLE_DIM, "  %s, with a median of %s. It holds %s of the whole tail's excess.",
              term_plural(group->count, "transaction").text, units_duration(group->median_ns).text,
              sentence_percent(group->tail_share).text);
-    headline_print(why, group, STYLE_PLAIN, 2);
+    if (group->median_ns >= why->overall->threshold_ns / 2 &&
+        group->median_ns >= 2 * why->overall->median_ns)
+        term_say(STYLE_PLAIN, "  It is slow as a whole: its median is %.0fx that of all routes.",
+                 group->median_ns / fmax(why->overall->median_ns, 1));
+    if (group->verdict != WHY_TOO_FEW)
+        headline_print(why, group, STYLE_PLAIN, 2);
     if (details && has_tail(group))
         details_print(why, group);
 }
@@ -124,12 +130,14 @@ void why_print_text(const struct why *why, size_t top, bool details, const char 
     headline_print(why, all, STYLE_BOLD, 0);
     if (has_tail(all))
         details_print(why, all);
-    for (size_t i = 0; why->overall && i < MIN(why->routes.count, top); i++)
-        route_explain(why, why->routes.items[i], details);
-    if (why->overall && why->routes.count > top) {
+    size_t shown = 0;
+    while (why->overall && shown < MIN(why->routes.count, top) &&
+           (details || (has_tail(all) && why->routes.items[shown]->tail_share >= ROUTE_SHARE_MIN)))
+        route_explain(why, why->routes.items[shown++], details);
+    if (why->overall && why->routes.count > shown) {
         putchar('\n');
         term_say(STYLE_DIM, "%s: see --top or --all.",
-                 term_plural(why->routes.count - top, "more route").text);
+                 term_plural(why->routes.count - shown, shown ? "more route" : "route").text);
     }
     if (why->unmeasured.count) {
         putchar('\n');

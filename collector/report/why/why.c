@@ -66,6 +66,9 @@ static struct why_group *group_new(const struct why *why, const struct distribut
     double at[COUNT_OF(percents)];
     distribution_percentiles(ns, percents, at, COUNT_OF(percents));
     const double median_ns = at[1], middle_excess_ns = at[4] - median_ns;
+    /* The percentile itself, if that is well out in the tail. */
+    const double marked_ns = fmin(median_ns + middle_excess_ns / 2,
+                                  at[3] >= 3 * median_ns ? at[3] * (1 - bucket_error) : INFINITY);
     const bool enough = ns->count >= WHY_TRANSACTIONS_MIN;
     struct group_work *group = MUST(malloc(sizeof(*group)));
     *group = (struct group_work){
@@ -82,7 +85,7 @@ static struct why_group *group_new(const struct why *why, const struct distribut
                           : INFINITY,
         .extreme_ns = median_ns + EXTREME_RATIO * middle_excess_ns,
         .typical_odds = odds_for(TYPICAL_SAMPLE, (double)ns->count * seen_part(why) / 2),
-        .marked_ns = MAX(median_ns + middle_excess_ns / 2, median_ns * TAIL_RATIO),
+        .marked_ns = MAX(marked_ns, median_ns * TAIL_RATIO),
     };
     return &group->group;
 }
@@ -153,9 +156,10 @@ void why_start(struct why *why, const struct query *query, struct summary *summa
                               .route_count = summary->routes.count,
                               .measures = MEASURE_COUNTERS + (uint32_t)counters->texts.count,
                               .faults = counter_find(query, summary, "page-faults"),
-                              .allocated = counter_find(query, summary, "allocated-bytes"),
                               .task_clock = counter_find(query, summary, "task-clock"),
                               .topdown = topdown_find(query)};
+    for (size_t i = 0; i < ALLOCATION_COUNTERS; i++)
+        work->allocation[i] = counter_find(query, summary, allocation_counters[i].name);
     *why = (struct why){.percent = percent, .query = query, .summary = summary, .work = work};
     ARRAY_EACH (place, summary->routes) {
         const struct route *route = *place;
@@ -186,64 +190,6 @@ void why_limit(struct why *why, size_t top)
 {
     for (size_t i = MAX(top, 1); i < why->routes.count; i++)
         why_skip(why, why->routes.items[i]);
-}
-
-static double tier_mean_ns(const struct group_work *group, enum tier tier)
-{
-    return group->counts[tier] ? group->sums_ns[tier] / (double)group->counts[tier] : NAN;
-}
-
-/* The segment with the largest excess in a tier, with its share. */
-static struct why_segment tier_leader(const struct why *why, const struct group_work *group,
-                                      enum tier tier)
-{
-    const struct stretch *leader = group->stretches.items[0];
-    double largest_ns = 0, sum_ns = 0;
-    ARRAY_EACH (stretch, group->stretches) {
-        const double excess_ns = stretch_excess_ns(why->work, group, *stretch, tier);
-        sum_ns += MAX(excess_ns, 0);
-        if (excess_ns > largest_ns) {
-            largest_ns = excess_ns;
-            leader = *stretch;
-        }
-    }
-    struct why_segment segment = stretch_explain(why, group, leader, tier);
-    segment.share = sum_ns > 0 ? largest_ns / sum_ns : 0;
-    return segment;
-}
-
-/* True if a few extreme ones outweigh a real tail that has another explanation. */
-static bool extremes_hide_tail(const struct why *why, const struct group_work *group,
-                               const struct why_segment *extreme)
-{
-    const double count = (double)group->counts[TIER_EXTREME];
-    const double rest = (double)group->counts[TIER_SLOW], median_ns = group->group.median_ns;
-    const double extreme_ns = group->sums_ns[TIER_EXTREME] - count * median_ns;
-    const double rest_ns = group->sums_ns[TIER_SLOW] - rest * median_ns;
-    const double ratio = group->group.threshold_ns / median_ns;
-    /* A shared machine preempts often, and anywhere. */
-    const double most = extreme->cause == CAUSE_PREEMPTED ? 0.5 : 0.1;
-    if (count > most * rest || extreme_ns < rest_ns / 2 ||
-        !(ratio >= 5 || (ratio >= 2 && rest_ns >= extreme_ns / 10)))
-        return false;
-    struct why_segment usual = tier_leader(why, group, TIER_SLOW);
-    free(usual.counters);
-    return usual.share >= 0.5 && (usual.from != extreme->from || usual.to != extreme->to ||
-                                  usual.cause != extreme->cause);
-}
-
-static void extremes_settle(const struct why *why, struct group_work *group)
-{
-    if (!group->counts[TIER_EXTREME])
-        return;
-    struct why_segment extreme = tier_leader(why, group, TIER_EXTREME);
-    if (extremes_hide_tail(why, group, &extreme)) {
-        group->group.outlier_count = group->counts[TIER_EXTREME];
-        group->group.outlier = extreme;
-    } else {
-        free(extreme.counters);
-        group_merge_extremes(why->work, group);
-    }
 }
 
 struct ranking {
@@ -296,9 +242,9 @@ static void group_finish(const struct why *why, struct group_work *work)
         return;
     group->verdict = WHY_NO_TAIL;
     group->ns.typical = tier_mean_ns(work, TIER_TYPICAL);
-    if (!work->counts[TIER_TYPICAL] || !(work->counts[TIER_SLOW] + work->counts[TIER_EXTREME]))
+    if (!work->counts[TIER_TYPICAL] || !(work->counts[TIER_SLOW] + work->counts[TIER_OUTLIER]))
         return;
-    extremes_settle(why, work);
+    group_settle_outliers(why, work);
     group->slow_count = work->counts[TIER_SLOW];
     group->ns.slow = tier_mean_ns(work, TIER_SLOW);
     group->verdict = verdict_of(why, group);
@@ -336,7 +282,7 @@ static void note_unmeasured(struct why *why)
         MUST(ARRAY_PUSH(why->unmeasured,
                         sentence("Time on the CPU is not split into stalls and work: that needs "
                                  "'record -c topdown', on a machine with a PMU.")));
-    if (why->work->allocated < 0)
+    if (why->work->allocation[0] < 0 && why->work->allocation[1] < 0)
         MUST(ARRAY_PUSH(why->unmeasured,
                         sentence("Allocations were not counted: 'record -c allocated-bytes'.")));
     const uint64_t incomplete = tally_incomplete(&why->query->tally);
@@ -370,6 +316,7 @@ static void group_free(struct group_work *group)
         free(segment->meanwhile);
     }
     free(group->group.outlier.counters);
+    free(group->group.lesser.counters);
     free(group->group.segments.items);
     free(group->stretches.items);
     sample_free(&group->slow);

@@ -64,7 +64,8 @@ struct why_segment {
     const char *from, *to;
     double share; /* 0 to 1; 0 if it was no slower. A group's shares add up to 1. */
     enum why_cause cause;
-    double cause_share; /* of this segment's excess; NaN if the cause is unknown */
+    double cause_share;     /* of this segment's excess; NaN if the cause is unknown */
+    struct why_pair passes; /* how often a transaction went through it */
     struct why_pair ns, preempted_ns, blocked_ns, switches, migrations, faults;
     struct why_pair *counters;       /* one for each of summary.counters, or NULL if none */
     uint64_t examples[WHY_EXAMPLES]; /* ids, worst first; 0 for none */
@@ -78,6 +79,7 @@ enum why_cluster_kind {
     CLUSTER_THREAD,
     CLUSTER_DATA,
     CLUSTER_TAG,
+    CLUSTER_RANGE, /* large data values */
     CLUSTER_KIND_COUNT
 };
 
@@ -88,9 +90,9 @@ struct why_cluster {
     double from_ns, to_ns;   /* WARM_UP and BURST, from the start of the recording */
     double period_ns;        /* PERIOD */
     uint64_t every;          /* PERIOD: the same in transactions, if that is exact; else 0 */
-    const char *point;       /* DATA and TAG */
-    uint32_t index;          /* DATA: which of the point's values */
-    int64_t value;           /* DATA, or a THREAD's tid */
+    const char *point;       /* DATA, TAG and RANGE */
+    uint32_t index;          /* DATA and RANGE: which of the point's values */
+    int64_t value;           /* DATA, a RANGE's least, or a THREAD's tid */
     char tag[TAG_BYTES + 1]; /* TAG */
 };
 
@@ -114,9 +116,13 @@ struct why_group {
     ARRAY(struct why_segment) segments; /* largest share first; empty if none was slow */
     struct why_cluster clusters[WHY_CLUSTERS];
     uint32_t cluster_count;
-    /* A handful so extreme that they would hide the rest, and so are kept out of the above. */
+    /* Extreme or preempted ones that would hide the rest, and so are kept out of the above. */
     uint64_t outlier_count;
     struct why_segment outlier; /* their largest segment */
+    /* Where such ones lead instead, the rest, if these have an explanation of their own. */
+    uint64_t lesser_count;
+    double lesser_ns; /* their mean */
+    struct why_segment lesser;
 };
 
 struct why {
@@ -153,8 +159,9 @@ static inline uint32_t why_lot(uint64_t id)
 
 /* Plain sentences, for free(). They hold the user's names and tags, unescaped. */
 char *why_headline(const struct why *why, const struct why_group *group);
-/* These three give NULL if there is nothing to say. */
+char *why_cluster_text(const struct why_cluster *cluster);
+/* These give NULL if there is nothing to say. */
+char *why_lesser_text(const struct why_group *group);
 char *why_evidence(const struct why *why, const struct why_segment *segment);
 char *why_meanwhile_text(const struct why_segment *segment);
 char *why_outlier_text(const struct why_group *group);
-char *why_cluster_text(const struct why_cluster *cluster);

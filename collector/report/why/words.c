@@ -38,16 +38,52 @@ static struct term_text against_median(const struct why_group *group, double ns)
     return text;
 }
 
+static bool loops_longer(const struct why_segment *segment)
+{
+    return segment->passes.slow >= MAX(2 * segment->passes.typical, 2);
+}
+
+/* "a -> b, where the thread was blocked" */
+static void place_add(char **text, const struct why_segment *segment)
+{
+    const struct why_meanwhile *meanwhile = segment->meanwhile;
+    sentence_add(text, " ", "%s -> %s, where %s", segment->from, segment->to,
+                 why_causes[segment->cause].phrase);
+    if (meanwhile && meanwhile->activities->from && meanwhile->activities->share >= 0.5 &&
+        strcmp(meanwhile->activities->to, segment->to) != 0)
+        sentence_add(text, " ", "behind %s -> %s", meanwhile->activities->from,
+                     meanwhile->activities->to);
+    if (loops_longer(segment) && segment->cause != CAUSE_PREEMPTED)
+        sentence_add(text, ", ", "going round %.0f times instead of %.0f", segment->passes.slow,
+                     segment->passes.typical);
+}
+
+/* Of the whole excess. */
+static double preempted_share(const struct why_group *group)
+{
+    double share = 0;
+    ARRAY_EACH (segment, group->segments)
+        if (segment->cause == CAUSE_PREEMPTED && segment->share > 0)
+            share += segment->share * segment->cause_share;
+    return share;
+}
+
 static void blame_add(char **text, const struct why_group *group)
 {
     const struct why_segment *first = group->segments.items;
-    sentence_add(text, " ", "%s of the excess is in %s -> %s, where %s.",
-                 sentence_percent(first->share).text, first->from, first->to,
-                 why_causes[first->cause].phrase);
-    if (group->segments.count > 1 && first[1].share >= 0.2)
-        sentence_add(text, " ", "Another %s is in %s -> %s, where %s.",
-                     sentence_percent(first[1].share).text, first[1].from, first[1].to,
-                     why_causes[first[1].cause].phrase);
+    sentence_add(text, " ", "%s of the excess is in", sentence_percent(first->share).text);
+    place_add(text, first);
+    const double preempted = preempted_share(group);
+    if (first->cause == CAUSE_PREEMPTED && preempted >= MAX(first->share + 0.15, 0.6)) {
+        sentence_add(text, ". ",
+                     "Preemption is %s of it in all, across the route: look at what else runs on "
+                     "these CPUs",
+                     sentence_percent(preempted).text);
+    } else if (group->segments.count > 1 && first[1].share >= 0.2) {
+        sentence_add(text, ". ", "Another %s is in", sentence_percent(first[1].share).text);
+        place_add(text, &first[1]);
+    }
+    sentence_add(text, "", ".");
 }
 
 char *why_headline(const struct why *why, const struct why_group *group)
@@ -103,6 +139,8 @@ char *why_evidence(const struct why *why, const struct why_segment *segment)
     evidence_time(&facts, "blocked", segment->blocked_ns, excess_ns / 20);
     evidence_time(&facts, "preempted", segment->preempted_ns, excess_ns / 20);
     evidence_time(&facts, "on the CPU", running, excess_ns / 20);
+    if (loops_longer(segment))
+        evidence_count(&facts, "pass", "passes", segment->passes);
     evidence_count(&facts, "switch", "switches", segment->switches);
     evidence_count(&facts, "migration", "migrations", segment->migrations);
     evidence_count(&facts, "page fault", "page faults", segment->faults);
@@ -111,7 +149,8 @@ char *why_evidence(const struct why *why, const struct why_segment *segment)
         if (strcmp(names_text(counters, i), "page-faults") != 0)
             shown += evidence_count(&facts, names_text(counters, i), names_text(counters, i),
                                     segment->counters[i]);
-    char *text = facts ? sentence("In a slow one (and a typical one): %s.", facts) : NULL;
+    char *text =
+        facts ? sentence("On average in a slow one (and a typical one): %s.", facts) : NULL;
     free(facts);
     return text;
 }
@@ -142,7 +181,11 @@ char *why_meanwhile_text(const struct why_segment *segment)
     sentence_add(&text, ") ", "was %s of the wait.", doing);
     free(doing);
     if (meanwhile->blocked_share >= 0.1)
-        sentence_add(&text, " ", "It was blocked for %s of it.",
+        sentence_add(&text, " ", "It was %s for %s of it.",
+                     strcmp(meanwhile->activities->to, segment->to) == 0 &&
+                             meanwhile->activities->idle
+                         ? "blocked, or woken and waiting for a CPU,"
+                         : "blocked",
                      sentence_percent(meanwhile->blocked_share).text);
     if (meanwhile->preempted_share >= 0.1)
         sentence_add(&text, " ", "It was preempted for %s of it.",
@@ -150,17 +193,34 @@ char *why_meanwhile_text(const struct why_segment *segment)
     return text;
 }
 
+static void leader_add(char **text, const struct why_segment *leader)
+{
+    sentence_add(text, ", ", "with %s of the excess in", sentence_percent(leader->share).text);
+    place_add(text, leader);
+    sentence_add(text, " ", "(id %" PRIu64 ").", leader->examples[0]);
+}
+
 char *why_outlier_text(const struct why_group *group)
 {
     const struct why_segment *outlier = &group->outlier;
     if (!group->outlier_count)
         return NULL;
-    return sentence("Set aside, so as not to hide the rest: %s of up to %s, with %s of the excess "
-                    "in %s -> %s, where %s (id %" PRIu64 ").",
-                    term_plural(group->outlier_count, "extreme transaction").text,
-                    units_duration(group->max_ns).text, sentence_percent(outlier->share).text,
-                    outlier->from, outlier->to, why_causes[outlier->cause].phrase,
-                    outlier->examples[0]);
+    char *text = sentence("Set aside, so as not to hide the rest: %s of up to %s",
+                          term_plural(group->outlier_count, "outlier").text,
+                          units_duration(group->max_ns).text);
+    leader_add(&text, outlier);
+    return text;
+}
+
+char *why_lesser_text(const struct why_group *group)
+{
+    if (!group->lesser_count || group->verdict == WHY_NO_TAIL)
+        return NULL;
+    char *text = sentence("There is a lesser tail too: %s of about %s",
+                          term_plural(group->lesser_count, "slow one").text,
+                          units_duration(group->lesser_ns).text);
+    leader_add(&text, &group->lesser);
+    return text;
 }
 
 static char *cluster_place(const struct why_cluster *cluster)
@@ -183,8 +243,9 @@ static char *cluster_place(const struct why_cluster *cluster)
     case CLUSTER_THREAD:
         return sentence("ran on thread %" PRId64, cluster->value);
     case CLUSTER_DATA:
-        return sentence("have data(%s%s) == %" PRId64, cluster->point, cluster->index ? ", 1" : "",
-                        cluster->value);
+    case CLUSTER_RANGE:
+        return sentence("have data(%s%s) %s %" PRId64, cluster->point, cluster->index ? ", 1" : "",
+                        cluster->kind == CLUSTER_RANGE ? ">=" : "==", cluster->value);
     default:
         return sentence("have tag(%s) == \"%s\"", cluster->point, cluster->tag);
     }

@@ -1,12 +1,17 @@
 /* What the second pass gathers, shared by the files of this folder. */
 #pragma once
 
+#include <math.h>
+
 #include "report/why/why.h"
 
 /* The percentile is worth explaining from this many times the median. */
 #define TAIL_RATIO 1.5
 
-enum tier { TIER_TYPICAL, TIER_SLOW, TIER_EXTREME, TIER_COUNT };
+/* An outlier is a slow one that is far slower than the others, or slow mostly by preemption. */
+enum tier { TIER_TYPICAL, TIER_SLOW, TIER_OUTLIER, TIER_COUNT };
+
+enum { ALLOCATION_COUNTERS = 2 };
 
 /* The summary's counters follow these. */
 enum measure {
@@ -52,6 +57,8 @@ struct mark {
     double start_ns, total_ns;
     uint64_t ordinal; /* among the group's transactions */
     uint32_t trace;
+    bool outlier;
+    bool chosen; /* as one of the slow ones that clusters are sought among */
 };
 
 /* A thread, a value or a tag of a mark. Equal ones have equal bytes up to `mark`. */
@@ -91,9 +98,9 @@ struct why_work {
     size_t route_count;
     struct map stretches;
     uint32_t measures;
-    int32_t faults, allocated, task_clock; /* counters' numbers, or negative */
-    const struct metric_set *topdown;      /* or NULL */
-    uint64_t slow_seen, slow_unwatched;    /* segments of slow transactions */
+    int32_t faults, task_clock, allocation[ALLOCATION_COUNTERS]; /* counters, or negative */
+    const struct metric_set *topdown;                            /* or NULL */
+    uint64_t slow_seen, slow_unwatched;                          /* segments of slow transactions */
 
     const struct catalog *catalog; /* that the next two are for */
     uint32_t trace;
@@ -105,13 +112,24 @@ static inline struct group_work *group_work(struct why_group *group)
     return (struct group_work *)group;
 }
 
-/* gather.c: puts the extreme ones back among the slow. */
-void group_merge_extremes(const struct why_work *work, struct group_work *group);
+static inline double tier_mean_ns(const struct group_work *group, enum tier tier)
+{
+    return group->counts[tier] ? group->sums_ns[tier] / (double)group->counts[tier] : NAN;
+}
+
+/* outliers.c: sets them aside, or merges them. */
+void group_settle_outliers(const struct why *why, struct group_work *group);
+
+/* gather.c: puts the outliers back among the slow. */
+void group_merge_outliers(const struct why_work *work, struct group_work *group);
 
 /* cause.c */
-/* The most that a page fault or an allocated byte is believed to cost. */
+/* The most that a page fault, or one count of an allocator's counter, is believed to cost. */
 #define FAULT_NS_MAX 50e3
-#define ALLOCATED_BYTE_NS_MAX 20.0
+extern const struct allocation_counter {
+    const char *name;
+    double ns_max;
+} allocation_counters[ALLOCATION_COUNTERS];
 /* What a stretch adds to a transaction of `tier`, over a typical one. */
 double stretch_excess_ns(const struct why_work *work, const struct group_work *group,
                          const struct stretch *stretch, enum tier tier);
@@ -123,8 +141,14 @@ struct why_segment stretch_explain(const struct why *why, const struct group_wor
 void sample_add(struct sample *sample, const struct timeline *timeline, struct mark mark);
 void sample_free(struct sample *sample);
 void group_find_clusters(const struct why *why, struct group_work *group);
+/* A value needs this much evidence to count as a cluster. */
+bool feature_stands_out(const struct why_cluster *cluster, double count);
 /* How unlikely `share` of `count` is by chance, when `usual` is expected: -log of a bound. */
 double surprise(double share, double usual, double count);
+
+/* range.c: a value that is unusually large in the slow ones that were chosen.
+ * Their features must be sorted. */
+bool range_find(const struct why *why, const struct group_work *group, struct why_cluster *cluster);
 
 /* period.c: `marks` are in order of trace and start. */
 bool period_find(const struct mark *marks, size_t count, bool has_ordinals,

@@ -4,7 +4,7 @@ const TRANSACTION_CODE = "NANOLAP_BEGIN(received);\n...\nNANOLAP_END(sent);";
 
 function onlyStatistics(what) {
   return empty(`A baseline file keeps only statistics. For ${what}, give the traces instead:`,
-               page.comparison ? "nanolap compare -b main.base new-*.lap --html compare.html"
+               page.comparison ? "nanolap compare -b main.base new.*.lap --html compare.html"
                                : "nanolap report nanolap.lap --html report.html");
 }
 
