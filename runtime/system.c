@@ -60,24 +60,35 @@ static void choose_cpus(cpu_set_t *cpus)
     remove_isolated(cpus);
 }
 
-static int create(pthread_t *thread, const cpu_set_t *cpus, void *(*run)(void *), void *argument)
+/* The stack has a size of its own, by which the C library finds the same one again in a child. */
+void system_prepare_thread(pthread_attr_t *attributes)
 {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
+    enum { STACK_MARK_BYTES = 64 << 10 };
+    size_t stack_bytes;
+    pthread_attr_init(attributes);
+    pthread_attr_getstacksize(attributes, &stack_bytes);
+    pthread_attr_setstacksize(attributes, stack_bytes + STACK_MARK_BYTES);
+    pthread_attr_setschedpolicy(attributes, SCHED_OTHER);
+    pthread_attr_setschedparam(attributes, &(struct sched_param){0});
+}
+
+static int create(pthread_t *thread, pthread_attr_t *attributes, void *(*run)(void *),
+                  void *argument)
+{
     const int policy = sched_getscheduler(0);
-    if (policy == SCHED_FIFO || policy == SCHED_RR) {
-        pthread_attr_setinheritsched(&attributes, PTHREAD_EXPLICIT_SCHED);
-        pthread_attr_setschedpolicy(&attributes, SCHED_OTHER);
-        pthread_attr_setschedparam(&attributes, &(struct sched_param){0});
-    }
-    if (cpus)
-        pthread_attr_setaffinity_np(&attributes, sizeof(*cpus), cpus);
-    const int code = pthread_create(thread, &attributes, run, argument);
-    pthread_attr_destroy(&attributes);
+    const bool is_real_time = policy == SCHED_FIFO || policy == SCHED_RR;
+    pthread_attr_setinheritsched(attributes,
+                                 is_real_time ? PTHREAD_EXPLICIT_SCHED : PTHREAD_INHERIT_SCHED);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const int code = pthread_create(thread, attributes, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return -code;
 }
 
-int system_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *argument)
+int system_start_prepared(pthread_t *thread, pthread_attr_t *attributes, int cpu,
+                          void *(*run)(void *), void *argument)
 {
     cpu_set_t cpus;
     CPU_ZERO(&cpus);
@@ -85,13 +96,24 @@ int system_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *
         choose_cpus(&cpus);
     else if (cpu != CPU_SAME)
         CPU_SET(cpu, &cpus);
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int status = create(thread, cpu == CPU_SAME ? NULL : &cpus, run, argument);
-    if (status < 0 && cpu == CPU_ANY) /* there is no other core, or the cpuset allows none */
-        status = create(thread, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (cpu != CPU_SAME)
+        pthread_attr_setaffinity_np(attributes, sizeof(cpus), &cpus);
+    int status = create(thread, attributes, run, argument);
+    if (status < 0 && cpu == CPU_ANY) { /* there is no other core, or the cpuset allows none */
+        pthread_attr_t anywhere;
+        system_prepare_thread(&anywhere);
+        status = create(thread, &anywhere, run, argument);
+        pthread_attr_destroy(&anywhere);
+    }
+    return status;
+}
+
+int system_start_thread(pthread_t *thread, int cpu, void *(*run)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    system_prepare_thread(&attributes);
+    const int status = system_start_prepared(thread, &attributes, cpu, run, argument);
+    pthread_attr_destroy(&attributes);
     return status;
 }
 

@@ -98,7 +98,12 @@ int listener_start(void)
     if (atomic_exchange(&runs_in, getpid()) == getpid())
         return 0;
     door_status = STARTING;
-    const int status = system_start_thread(&thread, CPU_ANY, serve, NULL);
+    static pthread_attr_t attributes;
+    static bool is_prepared;
+    if (!is_prepared)
+        system_prepare_thread(&attributes);
+    is_prepared = true;
+    const int status = system_start_prepared(&thread, &attributes, CPU_ANY, serve, NULL);
     if (status < 0) {
         door_status = status;
         runs_in = 0;

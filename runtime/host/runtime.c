@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 #ifdef __x86_64__
@@ -85,6 +86,9 @@ static void open_once(void)
         return;
     patch_prepare();
     environment_read();
+    /* Many allocators add their fork handlers on first use, and ours must nest inside them. */
+    void *volatile first_use = malloc(1);
+    free(first_use);
     pthread_atfork(switchboard_before_fork, switchboard_after_fork, forked);
 }
 

@@ -40,7 +40,7 @@ Test(hosts_confined, where_code_cannot_be_changed_the_message_gives_the_way_out)
 Test(hosts_confined, a_setuid_program_is_refused_with_the_reason)
 {
     build_program("host_steps", "");
-    need_ability("chown 65534 host_steps && chmod u+s host_steps");
+    need_ability("chown 1 host_steps && chmod u+s host_steps");
     const struct result run = sh("nanolap record -- ./host_steps work=1");
     cr_assert_eq(run.status, 125);
     assert_contains(run.err, "is setuid");

@@ -35,6 +35,13 @@ Test(hosts_processes, a_vfork_child_does_not_harm_its_parents_ring)
     cr_assert_leq(host_record("", "./host_steps fork vfork sleep=50 work=5000").lost, 6);
 }
 
+Test(hosts_processes, a_child_does_not_hang_on_its_own_allocators_lock)
+{
+    need_plain_build();
+    build_program("host_allocator", "");
+    host_record_whole("./host_allocator");
+}
+
 Test(hosts_processes, a_child_inherits_no_open_transaction)
 {
     json_t *report = host_record("", "./host_steps begin fork end").report;
