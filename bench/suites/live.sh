@@ -20,7 +20,7 @@ keeps_up() { # what, shape, arguments of nanolap
     read -r events lost < <("$nanolap" report --json "$WORK/t.lap" | jq -r '"\(.events) \(.lost_events)"')
     figure "$what, CPU" "$(awk "BEGIN { print ($user + $system) * 1e9 / $events }")" 33.3 \
         "ns an event"
-    figure "$what, lost at 30 M/s" "$lost" 0 "of $events events"
+    figure "$what, lost at 30 M/s" "$lost" 0 "events (collected $events)"
 }
 
 keeps_up top "" top
@@ -38,17 +38,20 @@ top=$!
 "$nanolap" record --keep 'total > 1ms' --max-size 4M -o "$WORK/f.lap" \
     --openmetrics "$WORK/record.prom" -- "$paced" 0.5 "$seconds" handoff 2>/dev/null &
 record=$!
-for _ in $(seq 9); do
-    sleep "$(awk "BEGIN { print $seconds / 10 }")"
-    echo "$(own_mib $top) $(own_mib $record) $(cat "$WORK"/f.lap* | wc -c)"
+for _ in $(seq 59); do
+    sleep "$(awk "BEGIN { print $seconds / 60 }")"
+    echo "$(own_mib $top) $(own_mib $record) $(du -cb "$WORK"/f.lap* | tail -1 | cut -f 1)"
 done >"$WORK/samples"
 wait $top $record
-column=0
-for what in top "--keep"; do
-    read -r first last < <(awk -v c=$((++column)) 'NR == 2 { first = $c } END { print first, $c }' \
-        "$WORK/samples")
-    figure "$what, growth over $seconds s" "$(awk "BEGIN { print $last - $first }")" 2 \
-        "MiB (from $first)"
-done
+
+# The recorder's history swells whenever it falls behind, so single samples say little.
+median() { sed -n "$2p" "$WORK/samples" | cut -d ' ' -f "$1" | sort -n | sed -n 6p; }
+growth() { # what, column
+    local early late
+    early=$(median "$2" 7,17) late=$(median "$2" 49,59)
+    figure "$1, growth over $seconds s" "$(awk "BEGIN { print $late - $early }")" 2 "MiB (from $early)"
+}
+growth top 1
+growth --keep 2
 figure "--max-size 4M, most on disk" \
     "$(awk '$3 > most { most = $3 } END { print most / 2^20 }' "$WORK/samples")" 4 MiB

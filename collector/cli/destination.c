@@ -51,7 +51,8 @@ int destination_add_flight(struct destination *destination, struct recording *re
     struct flight_options options = {.file = &destination->file,
                                      .keep = option_text(arguments, "keep", NULL)};
     size_t cursor = 0;
-    if (option_next(arguments, "keep", &cursor) && option_next(arguments, "keep", &cursor))
+    option_next(arguments, "keep", &cursor);
+    if (option_next(arguments, "keep", &cursor))
         return error_set(error, EINVAL, "give --keep once, and join conditions with || or &&");
     if (read_window(arguments, &options.window_ns, error) < 0 ||
         option_bytes(arguments, "max-size", &options.max_bytes, error) < 0)

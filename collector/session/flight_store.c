@@ -131,7 +131,7 @@ static void write_head(struct flight_store *store, struct trace_writer *writer)
 static void successor_start(struct flight_store *store)
 {
     store_publish(store);
-    if (store->status)
+    if (store->status || !store->next_path)
         return;
     struct stat about;
     unlink(store->next_path);
