@@ -36,6 +36,7 @@ format:
 	@clang-format -i $(LINT_FILES)
 
 lint: all
+	@scripts/check-includes
 	@clang-format --dry-run --Werror $(LINT_FILES)
 	@printf '%s\n' $(filter %.c,$(LINT_FILES)) | xargs -r -P $$(nproc) -n 4 sh -c \
 		'out=$$(clang-tidy --quiet "$$@" -- $(subst ','\'',$(BASE_FLAGS)) 2>&1) || { echo "$$out"; exit 1; }' tidy

@@ -50,6 +50,11 @@ struct command {
     int (*run)(const struct arguments *arguments); /* returns the exit status */
 };
 
+#define COMMAND_EACH_OPTION(spec, command)                                                         \
+    for (size_t spec##_list = 0; spec##_list < OPTION_LISTS_MAX; spec##_list++)                    \
+        for (const struct option_spec *spec = (command)->options[spec##_list]; spec && spec->name; \
+             spec++)
+
 /* Defines a command and lists it: COMMAND(report) = {.name = "report", ...}; */
 #define COMMAND(id)                                                                              \
     static const struct command id##_command;                                                    \

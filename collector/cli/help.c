@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/manual.h"
 
 static void print_lines(const char *first, const char *later, const char *text)
 {
@@ -14,8 +14,7 @@ static void print_lines(const char *first, const char *later, const char *text)
 
 static void help_overview(void)
 {
-    puts("nanolap shows where each microsecond of a transaction went, and why the slow ones were "
-         "slow.\n\nUsage: nanolap COMMAND [OPTION]...\n\nCommands:");
+    puts("nanolap shows " NANOLAP_PURPOSE ".\n\nUsage: nanolap COMMAND [OPTION]...\n\nCommands:");
     size_t count;
     const struct command *const *commands = commands_all(&count);
     for (size_t i = 0; i < count; i++)
@@ -43,31 +42,54 @@ void help_describe(const struct command *command)
     printf("\n%s\n", command->about);
     if (command->options[0])
         puts("\nOptions:");
-    for (size_t list = 0; list < OPTION_LISTS_MAX; list++)
-        for (const struct option_spec *spec = command->options[list]; spec && spec->name; spec++)
-            print_option(spec);
+    COMMAND_EACH_OPTION (spec, command)
+        print_option(spec);
     puts("\nExample:");
     print_lines("  ", "  ", command->example);
 }
 
+static const struct option_spec help_options[] = {
+    {"man", 0, NULL, "print it as a man page"},
+    {"names", 0, NULL, "print only the commands' names"},
+    {"completion", 0, NULL, "print a script that completes command lines in bash"},
+    {0},
+};
+
+static void print_names(void)
+{
+    size_t count;
+    const struct command *const *commands = commands_all(&count);
+    for (size_t i = 0; i < count; i++)
+        puts(commands[i]->name);
+}
+
 static int help_run(const struct arguments *arguments)
 {
-    if (!arguments->operand_count) {
-        help_overview();
-        return EXIT_DONE;
-    }
-    const struct command *command = command_find(arguments->operands[0]);
-    if (command)
+    const struct command *command =
+        arguments->operand_count ? command_find(arguments->operands[0]) : NULL;
+    if (arguments->operand_count && !command)
+        return EXIT_ERROR;
+    if (option_given(arguments, "completion"))
+        completion_print();
+    else if (option_given(arguments, "names"))
+        print_names();
+    else if (option_given(arguments, "man"))
+        manual_print(command);
+    else if (command)
         help_describe(command);
-    return command ? EXIT_DONE : EXIT_ERROR;
+    else
+        help_overview();
+    return EXIT_DONE;
 }
 
 COMMAND(help) = {
     .name = "help",
     .rank = 255,
     .summary = "describe a command",
-    .usage = "[COMMAND]",
+    .usage = "[OPTION]... [COMMAND]",
     .about = "Lists the commands, or describes one.",
-    .example = "nanolap help record",
+    .example = "nanolap help record\n"
+               "source <(nanolap help --completion)",
+    .options = {help_options},
     .run = help_run,
 };

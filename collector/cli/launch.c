@@ -12,8 +12,9 @@
 #include "report/term.h"
 #include "runtime/pool.h"
 
-/* Where the libraries are, from the command's own folder: in a build, and installed. */
-static const char *const library_folders[] = {".", "../lib"};
+/* Where the libraries are, from the command's own folder: in a build, through the link that
+ * `make install` leaves if LIBDIR is not the usual one, and in that. */
+static const char *const library_folders[] = {".", "../lib/nanolap", "../lib"};
 
 static const char *const ways_to_more_code[] = {"dlopen",
                                                 "dlmopen",
