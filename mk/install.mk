@@ -24,7 +24,8 @@ INSTALL_TEST_OBJECTS := $(call objects,$(call sources,tests/install))
 $(INSTALL_TEST_OBJECTS): FILE_FLAGS := -O0
 $(INSTALL_TEST_OBJECTS): WARNINGS := -Wall
 
-$(BUILD)/install-tests: $(INSTALL_TEST_OBJECTS) $(call objects,tests/support/shell.c)
+$(BUILD)/install-tests: $(INSTALL_TEST_OBJECTS) \
+		$(call objects,tests/support/shell.c collector/base/array.c)
 	@echo "  LD  $@"
 	@$(LINK) $^ -o $@ -lcriterion -ljansson
 

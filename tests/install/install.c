@@ -39,7 +39,7 @@ static void assert_it_records(const char *prefix)
         as_user(prefix, "cc -O2 -I \"$P/include\" app.c -o app\n"
                         "nanolap record -c allocations -- ./app\n"
                         "nanolap report --json nanolap.lap | grep '\"transactions\"'\n"
-                        "nanolap run -- cat /proc/self/maps > maps\n"
+                        "nanolap run -- bash -c 'cat /proc/self/maps' > maps\n"
                         "grep -q \"$P/.*libnanolap.so\" maps\n"
                         "grep -q \"$P/.*libnanolap-functions.so\" maps\n");
     assert_contains(out, "10000");

@@ -30,7 +30,7 @@ static void *keep(void *context)
     prctl(PR_SET_NAME, "nanolap-files");
     system_own_descriptors(); /* without, each write is checked: see sink.c */
     sem_wait(&asked);
-    for (;;) {
+    for (int64_t until_ns = 0;;) {
         struct errand *errand = atomic_exchange(&next_errand, NULL);
         if (errand) {
             const bool is_last = errand->is_last;
@@ -43,7 +43,8 @@ static void *keep(void *context)
             duties->exit();
             is_exit_due = false;
         }
-        const int64_t until_ns = duties->tend() + clock_ns(CLOCK_MONOTONIC);
+        if (clock_ns(CLOCK_MONOTONIC) >= until_ns)
+            until_ns = duties->tend() + clock_ns(CLOCK_MONOTONIC);
         sem_clockwait(&asked, CLOCK_MONOTONIC,
                       &(struct timespec){until_ns / 1000000000, until_ns % 1000000000});
     }
