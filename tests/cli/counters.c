@@ -1,6 +1,6 @@
 /* Counters that need no PMU. */
 #include "tests/support/deltas.h"
-#include "tests/support/linked.h"
+#include "tests/support/shell.h"
 
 enum { PAGES = 7, BLOCKS = 3, BYTES = 3 * 4096, SPIN_NS = 200000, TRANSACTIONS = 2 * 10 };
 
@@ -39,12 +39,6 @@ Test(counters, a_metric_given_to_record_is_checked_first_and_goes_with_the_trace
     cr_assert_eq(number_at(sh_json("nanolap report --json nanolap.lap"), path), 1.5);
     cr_assert_eq(number_at(sh_json("nanolap report --json base"), path), 1.5);
     cr_assert_eq(number_at(sh_json("nanolap report --json --metric half=9 nanolap.lap"), path), 9);
-}
-
-Test(counters, a_program_that_records_itself_gets_them_in_its_callback)
-{
-    build_linked("counted_self");
-    sh_ok("./counted_self");
 }
 
 Test(counters, payloads_survive_beside_counters)

@@ -71,6 +71,15 @@ Test(os_events, each_move_to_another_cpu_is_a_migration)
     }
 }
 
+Test(os_events, waiting_for_the_cpu_is_preemption)
+{
+    prepare();
+    sh_ok("nanolap record -- ./os_events compete 30");
+    const int64_t *columns = deltas_read("nanolap.lap", "competed")->segments.items->columns;
+    cr_assert_gt(columns[OS_PREEMPTED_TICKS], 0);
+    cr_assert_eq(columns[OS_BLOCKED_TICKS], 0);
+}
+
 Test(os_events, lost_records_make_a_segment_unknown)
 {
     prepare();

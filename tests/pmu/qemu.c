@@ -5,7 +5,7 @@
 #define PARANOID "set /proc/sys/kernel/perf_event_paranoid 2\n"
 #define USER_ACCESS "set /proc/sys/kernel/perf_user_access 1\n"
 
-enum { EXTRA_INSTRUCTIONS = 2 * (3000 - 1000) };
+enum { EXTRA_INSTRUCTIONS = 2 * (3000 - 1000), LAST_OF_V1 = 7 /* the column that does not fit */ };
 
 static const char *boot(const char *cpu, const char *script)
 {
@@ -15,19 +15,22 @@ static const char *boot(const char *cpu, const char *script)
     return console;
 }
 
-/* A probe that takes a new chunk runs more instructions, so a few pairs may differ. */
+/* The probes' own instructions cancel out, unless the group changed between the two loops, or a
+ * probe took a new chunk. */
 static void assert_exact(const char *path, size_t column, size_t pairs)
 {
     const struct deltas *loops = deltas_read(path, "looped");
     cr_assert_eq(loops->segments.count, 2 * pairs);
-    size_t exact = 0;
+    size_t inexact = 0;
     for (const struct segment_deltas *pair = loops->segments.items; pairs--; pair += 2) {
         cr_assert(pair[0].columns[column] >= 2000 && pair[1].columns[column] >= 6000);
-        exact += pair[1].columns[column] - pair[0].columns[column] == EXTRA_INSTRUCTIONS;
+        if ((pair[0].columns[LAST_OF_V1] == COUNTER_NONE) ==
+            (pair[1].columns[LAST_OF_V1] == COUNTER_NONE))
+            inexact += pair[1].columns[column] - pair[0].columns[column] != EXTRA_INSTRUCTIONS;
     }
-    cr_log_info("%s: %zu of %zu pairs are exact; the first loop took %ld", path, exact,
+    cr_log_info("%s: %zu of %zu pairs are inexact; the first loop took %ld", path, inexact,
                 loops->segments.count / 2, loops->segments.items->columns[column]);
-    cr_assert_geq(exact, loops->segments.count / 2 * 9 / 10);
+    cr_assert_leq(inexact, 2);
 }
 
 Test(qemu, a_loops_instructions_are_exact_and_each_obstacle_is_named)
@@ -63,8 +66,8 @@ Test(qemu, groups_take_turns_and_named_counters_stay_exact)
     size_t with_last = 0;
     const struct deltas *loops = deltas_read("turns.lap", "looped");
     ARRAY_EACH (segment, loops->segments) {
-        const bool has_last = segment->columns[7] != COUNTER_NONE;
-        cr_assert_neq(has_last, segment->columns[6] != COUNTER_NONE);
+        const bool has_last = segment->columns[LAST_OF_V1] != COUNTER_NONE;
+        cr_assert_neq(has_last, segment->columns[LAST_OF_V1 - 1] != COUNTER_NONE);
         with_last += has_last;
     }
     cr_assert(with_last > loops->segments.count / 4 && with_last < loops->segments.count * 3 / 4);

@@ -24,6 +24,7 @@ static __attribute__((noipa)) void loop(long turns)
 
 static void *work(void *unused)
 {
+    NANOLAP_PROBE(ready); /* a first probe takes a longer way */
     for (long i = 0; i < count; i++) {
         loop(1000);
         loop(3000);

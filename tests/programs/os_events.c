@@ -64,6 +64,28 @@ static void move(void)
     }
 }
 
+static void *spin(void *stop)
+{
+    while (!*(volatile int *)stop) {
+    }
+    return NULL;
+}
+
+/* Two threads want one CPU. */
+static void compete(void)
+{
+    pthread_t rival;
+    int stop = 0;
+    pin(sched_getcpu());
+    pthread_create(&rival, NULL, spin, &stop);
+    NANOLAP_BEGIN(willing);
+    for (long i = 0; i < count; i++)
+        sched_yield();
+    NANOLAP_END(competed);
+    *(volatile int *)&stop = 1;
+    pthread_join(rival, NULL);
+}
+
 /* The recorder is stopped, so that the kernel's rings overflow. */
 static void storm(void)
 {
@@ -84,6 +106,8 @@ int main(int argc, char **argv)
     count = strtol(argv[2], NULL, 10);
     if (strcmp(argv[1], "move") == 0)
         move();
+    if (strcmp(argv[1], "compete") == 0)
+        compete();
     if (strcmp(argv[1], "storm") == 0)
         storm();
     if (strcmp(argv[1], "work") != 0)

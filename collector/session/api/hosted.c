@@ -65,8 +65,8 @@ static int attach(const struct counter_plan *counters, struct error *error)
         return busy(error);
     if (status < 0)
         call_patch_failed(status, error);
-    else if (pool->header->uncounted)
-        status = counters_review(counters, pool, error);
+    else
+        status = counters_check(counters, pool, error);
     if (status == 0)
         status = sink_publish(&hosted.sink, error);
     if (status < 0)
