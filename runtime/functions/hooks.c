@@ -192,7 +192,9 @@ static void take_module(struct module_news news)
  * built with -pg has its own, and its plugins are then met only when they run. */
 void __gmon_start__(void)
 {
-    modules_each_new(take_module);
+    /* The runtime starts ahead of its own constructors only for a module that needs it to. */
+    if (state != STATE_EARLY || modules_is_instrumented(__builtin_return_address(0)))
+        modules_each_new(take_module);
 }
 
 __attribute__((constructor)) static void loaded(void)

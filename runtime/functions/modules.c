@@ -61,6 +61,12 @@ static bool imports_hook(const struct link_map *map)
     return relocates_hook(map, DT_JMPREL, DT_PLTRELSZ) || relocates_hook(map, DT_RELA, DT_RELASZ);
 }
 
+bool modules_is_instrumented(void *address)
+{
+    const struct link_map *map = map_of(address);
+    return map && imports_hook(map);
+}
+
 struct census {
     unsigned long long adds, subs;
 };

@@ -19,6 +19,8 @@ struct module_news {
 
 /* Any thread. From glibc 2.35 it takes no lock; before that, the loader's. */
 struct module_place modules_locate(uintptr_t address);
+/* Whether the module that holds the address calls the hooks. */
+bool modules_is_instrumented(void *address);
 /* Visits those that have come since the last call. Only from a module's initialisation, which the
  * loader runs one at a time. */
 void modules_each_new(void (*visit)(struct module_news news));

@@ -91,6 +91,15 @@ Test(functions, a_plugin_is_not_mistaken_for_the_one_that_had_its_address)
     assert_contains(calls("bare"), "1 bare.so+0x");
 }
 
+Test(functions, a_librarys_constructors_are_seen)
+{
+    write_file("early.c", "__attribute__((constructor(101))) static void early(void) {}\n");
+    sh_ok("cc -shared -fPIC " INSTRUMENT "early.c -o early.so");
+    build_program("function_plugins", "-Wl,--no-as-needed ./early.so");
+    sh_ok("nanolap record -- ./function_plugins");
+    cr_assert_str_eq(calls(""), "1 early\n");
+}
+
 Test(functions, hooks_of_the_programs_own_still_run)
 {
     write_file("own.c", "#include <stdio.h>\n"

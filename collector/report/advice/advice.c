@@ -89,8 +89,9 @@ static void note_gaps(struct advice *advice, const struct sheet *sheet, const st
 {
     if (whole->events && sheet_counter(sheet, "allocations") < 0 &&
         sheet_counter(sheet, "allocated-bytes") < 0)
-        note(advice, "Allocations were not counted. 'nanolap record -c allocated-bytes,page-faults' "
-                     "needs no hardware counters.");
+        note(advice,
+             "Allocations were not counted. 'nanolap record -c allocated-bytes,page-faults' "
+             "needs no hardware counters.");
     const int32_t metric = sheet_counter(sheet, "instructions");
     const uint32_t runs = metric < 0 ? 0 : whole->metrics.items[metric].run_count;
     double *totals = NEW_ARRAY(double, runs);
