@@ -14,3 +14,20 @@ $(BUILD)/model/verifier: tests/model/handoff.pml
 test-model: $(BUILD)/model/verifier
 	@cd $(<D) && $(CURDIR)/tests/model/check ./$(<F)
 HEAVY_SUITES += test-model
+
+# The command, the library and the tests' programs, all under ThreadSanitizer. Its reports go to
+# files, since a host's status and messages are not always looked at.
+THREADS_BUILD = $(abspath $(BUILD))/tsan
+# Under TSan a recorded host does not listen, and TSan's own thread outlives the host's last.
+THREADS_FILTER ?= @(session|control)/!(probes_are_toggled_under_record_too|exit_ends_the_trace)
+THREADS_OPTIONS = log_path=$(THREADS_BUILD)/race die_after_fork=0 report_thread_leaks=0 \
+	atexit_sleep_ms=0 suppressions=$(CURDIR)/tests/model/races.txt
+test-threads: $(BUILD)/tests
+	@$(MAKE) all BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g'
+	@printf '#!/bin/sh\nexec %s -g -fsanitize=thread "$$@"\n' "$$(command -v $(CC))" >$(THREADS_BUILD)/cc
+	@chmod +x $(THREADS_BUILD)/cc && rm -f $(THREADS_BUILD)/race.*
+	$(TEST_ENV) NANOLAP_BUILD=$(THREADS_BUILD) NANOLAP_SANITIZE=thread \
+		TSAN_OPTIONS="$(THREADS_OPTIONS)" \
+		$(BUILD)/tests --timeout 120 --filter '$(THREADS_FILTER)' $(TEST_FLAGS)
+	@! grep -s '' $(THREADS_BUILD)/race.* -h | grep .
+HEAVY_SUITES += test-threads

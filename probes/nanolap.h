@@ -40,19 +40,32 @@
 #define NANOLAP_PROBE(name)                 NANOLAP_POINT_(#name, 1)
 #define NANOLAP_DATA(name, a)               NANOLAP_VALUE_(#name, 2, "", a)
 #define NANOLAP_DATA2(name, a, b)           NANOLAP_VALUES_(#name, 3, a, b)
-#define NANOLAP_TAG(name, text, length)     NANOLAP_TEXT_(#name, 4, text, length)
-#define NANOLAP_SCOPE(name)                 NANOLAP_REGION_(#name, 5, NANOLAP_UNIQUE_(__COUNTER__))
+#define NANOLAP_TAG(name, text, length)     NANOLAP_QUIET_ NANOLAP_TEXT_(#name, 4, text, length) NANOLAP_LOUD_
+#define NANOLAP_SCOPE(name)                 NANOLAP_SCOPE_(#name, 5)
 #define NANOLAP_BEGIN(name)                 NANOLAP_POINT_(#name, 7)
 #define NANOLAP_BEGIN_AT(name, realtime_ns) NANOLAP_VALUE_(#name, 8, "", realtime_ns)
 #define NANOLAP_END(name)                   NANOLAP_POINT_(#name, 9)
 #define NANOLAP_CANCEL(name)                NANOLAP_POINT_(#name, 10)
-#define NANOLAP_TXN_SCOPE(name)             NANOLAP_REGION_(#name, 11, NANOLAP_UNIQUE_(__COUNTER__))
+#define NANOLAP_TXN_SCOPE(name)             NANOLAP_SCOPE_(#name, 11)
 #define NANOLAP_SUSPEND(name, key)          NANOLAP_VALUE_(#name, 13, "", key)
 #define NANOLAP_FANOUT(name, key)           NANOLAP_VALUE_(#name, 14, "", key)
 #define NANOLAP_PARK(name, key)             NANOLAP_VALUE_(#name, 15, "", key)
 /* Unfenced, its clock read could come before that of the suspend. */
 #define NANOLAP_RESUME(name, key)           NANOLAP_VALUE_(#name, 16, NANOLAP_FENCE_, key)
 
+/* Recent clangs take __COUNTER__ for an extension, and a tag's temporary text for dangling. */
+#if defined(__clang__) && __clang_major__ >= 19
+#define NANOLAP_QUIET_                                                                           \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"")    \
+    _Pragma("clang diagnostic ignored \"-Wdangling\"")
+#define NANOLAP_LOUD_ _Pragma("clang diagnostic pop")
+#else
+#define NANOLAP_QUIET_
+#define NANOLAP_LOUD_
+#endif
+
+#define NANOLAP_SCOPE_(name, kind)                                                               \
+    NANOLAP_QUIET_ NANOLAP_REGION_(name, kind, NANOLAP_UNIQUE_(__COUNTER__)) NANOLAP_LOUD_
 #define NANOLAP_UNIQUE_(number) NANOLAP_PASTE_(nanolap_region_, number)
 #define NANOLAP_PASTE_(a, b) a##b
 
@@ -325,10 +338,13 @@ NANOLAP_INLINE_ constexpr typename nanolap_type_<T_>::if_class_ nanolap_integer_
 
 /* A probe in a constexpr function does nothing while the compiler evaluates it. */
 #if defined(__cplusplus) && __cplusplus >= 202002L
-#define NANOLAP_RUN_ if (!__builtin_is_constant_evaluated()) NANOLAP_ASM_
+#define NANOLAP_IF_RUNNING_ if (!__builtin_is_constant_evaluated())
+#define NANOLAP_CONSTEXPR_ constexpr
 #else
-#define NANOLAP_RUN_ NANOLAP_ASM_
+#define NANOLAP_IF_RUNNING_
+#define NANOLAP_CONSTEXPR_
 #endif
+#define NANOLAP_RUN_ NANOLAP_IF_RUNNING_ NANOLAP_ASM_
 
 #define NANOLAP_POINT_(name, kind)                                                               \
     do {                                                                                         \
@@ -358,20 +374,19 @@ NANOLAP_INLINE_ constexpr typename nanolap_type_<T_>::if_class_ nanolap_integer_
             NANOLAP_RUN_(NANOLAP_CODE_(name, kind, 2, "", NANOLAP_MARK_(2) NANOLAP_COPY_TEXT_)   \
                          : : NANOLAP_PLACE_, [a_] "r"(nanolap_a_), [b_] "r"(nanolap_b_)          \
                          : NANOLAP_TEXT_CLOBBERS_);                                              \
+            (void)0;                                                                             \
         });                                                                                      \
     } while (0)
 
 /* A region is one site. Its stub leaves the token behind, and the end is recorded if and only if
  * there is one, so a region cannot be half toggled. The end's id is the next one. */
-#define NANOLAP_ENTER_(name, kind)                                                               \
-    __extension__({                                                                              \
-        uint64_t nanolap_token_ = 0;                                                             \
-        NANOLAP_ASM_(NANOLAP_SITE_                                                               \
+#define NANOLAP_ENTER_(name, kind, variable)                                                     \
+    do {                                                                                         \
+        NANOLAP_RUN_(NANOLAP_SITE_                                                               \
                      NANOLAP_STUB_(kind, 0, NANOLAP_OPEN_REGION_, "", NANOLAP_STAMP_TOKEN_)      \
-                     NANOLAP_NOTE_(name, kind) : [token_] "+r"(nanolap_token_) : NANOLAP_PLACE_  \
+                     NANOLAP_NOTE_(name, kind) : [token_] "+r"(variable) : NANOLAP_PLACE_        \
                      : NANOLAP_CLOBBERS_);                                                       \
-        nanolap_token_;                                                                          \
-    })
+    } while (0)
 
 /* Records the point that a token stands for. */
 NANOLAP_INLINE_ void nanolap_fire_(uint64_t nanolap_token_)
@@ -390,13 +405,30 @@ NANOLAP_INLINE_ void nanolap_leave_(const uint64_t *nanolap_token_)
 #ifdef __cplusplus
 struct nanolap_region_ {
     uint64_t token_;
-    NANOLAP_INLINE_ ~nanolap_region_() { nanolap_leave_(&token_); }
+    NANOLAP_INLINE_ NANOLAP_CONSTEXPR_ ~nanolap_region_() { NANOLAP_IF_RUNNING_ nanolap_leave_(&token_); }
 };
-#define NANOLAP_REGION_(name, kind, variable) ::nanolap_region_ variable{NANOLAP_ENTER_(name, kind)}
-#else
 #define NANOLAP_REGION_(name, kind, variable)                                                    \
+    ::nanolap_region_ variable{0};                                                               \
+    NANOLAP_ENTER_(name, kind, variable.token_)
+#else
+/* gcc would let a goto or a case jump past the region's start, and then end it with a token that
+ * was never set. It refuses to jump past a variably modified type, which makes no code. */
+#ifdef __clang__
+#define NANOLAP_NO_ENTRY_(variable)
+#else
+#define NANOLAP_NO_ENTRY_(variable)                                                              \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"")                   \
+    typedef char variable##_needs_its_own_block[(int){1}] __attribute__((__unused__));           \
+    _Pragma("GCC diagnostic pop")
+#endif
+#define NANOLAP_REGION_(name, kind, variable)                                                    \
+    NANOLAP_NO_ENTRY_(variable)                                                                  \
     uint64_t variable __attribute__((__cleanup__(nanolap_leave_), __unused__)) =                 \
-        NANOLAP_ENTER_(name, kind)
+        __extension__({                                                                          \
+            uint64_t nanolap_token_ = 0;                                                         \
+            NANOLAP_ENTER_(name, kind, nanolap_token_);                                          \
+            nanolap_token_;                                                                      \
+        })
 #endif
 
 #ifndef NANOLAP_RUNTIME_

@@ -67,6 +67,19 @@ Test(header, floating_point_values_do_not_compile)
     }
 }
 
+Test(header, a_jump_past_the_start_of_a_region_does_not_compile)
+{
+    const char *const bodies[] = {"if (n) goto out; NANOLAP_SCOPE(x); out:;",
+                                  "switch (n) { case 0:; NANOLAP_SCOPE(x); break; default:; }"};
+    for (size_t i = 0; i < sizeof(bodies) / sizeof(*bodies); i++)
+        assert_contains(sh("echo 'void f(int n) { %s }' | cc -fsyntax-only " COMPILE
+                           " -x c - 2>&1 && : >made",
+                           bodies[i])
+                            .out,
+                        "jump");
+    sh_ok("test ! -e made");
+}
+
 Test(header, a_site_is_one_instruction)
 {
     write_file("site.c", "void bare(void) { }\nvoid probed(void) { NANOLAP_PROBE(x); }\n"

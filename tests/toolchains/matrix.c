@@ -17,7 +17,8 @@
     BUILD(clangxx_##name, "clang++", flags, "")
 #define COLLECTED " -ffunction-sections -fdata-sections -Wl,--gc-sections"
 #define WANTED " -Wl,-u,nanolap_listen"
-#define FUSSY " -Wconversion -Wsign-conversion -Wundef -Wcast-qual -Wcast-align -Wredundant-decls"
+#define FUSSY \
+    " -Wconversion -Wsign-conversion -Wundef -Wcast-qual -Wcast-align -Wredundant-decls -Wvla"
 
 IN_C(c11_unoptimised, "-std=c11 -O0 -g" FUSSY)
 IN_C(c17_for_size_and_stripped, "-std=c17 -Os -s -fno-common")

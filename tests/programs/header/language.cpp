@@ -109,7 +109,9 @@ task serve(int key)
 
 constexpr int at_either_time(int value)
 {
+    NANOLAP_SCOPE(evaluating);
     NANOLAP_DATA(evaluated, value);
+    NANOLAP_TAG(evaluated_tag, "t", 1);
     return value + 1;
 }
 static_assert(at_either_time(1) == 2);
@@ -122,7 +124,7 @@ void since_2020()
     EXPECT("serving.begin\nawaiting 3\ntwin_one\nawoken 3\nserved 'GET'\nserving.end");
     static volatile int given = 4;
     REQUIRE(at_either_time(given) == 5);
-    EXPECT("evaluated 4");
+    EXPECT("evaluating.begin\nevaluated 4\nevaluated_tag 't'\nevaluating.end");
 }
 #else
 void since_2020()
