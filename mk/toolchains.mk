@@ -26,10 +26,12 @@ $(BUILD)/recorder: $(call objects,tests/toolchains/cross/recorder.c $(CORE_SOURC
 # The command's libraries are not there to link with, so its own sources are only checked.
 $(BUILD)/checked/%: %.c
 	@mkdir -p $(@D)
-	@$(CC) $(BASE_FLAGS) $(CPPFLAGS) $(WARNINGS) -fsyntax-only $< && touch $@
+	@$(COMPILE) $(WARNINGS) -fsyntax-only $< -MF $@.d -MT $@ && touch $@
+-include $(shell find $(BUILD)/checked -name '*.d' 2>/dev/null)
 
 .PHONY: test-cross cross-parts
-cross-parts: $(BUILD)/libnanolap.so $(BUILD)/libnanolap.a $(BUILD)/recorder \
+cross-parts: $(addprefix $(BUILD)/,libnanolap.so libnanolap.a libnanolap-alloc.so \
+	libnanolap-functions.so recorder) \
 	$(patsubst %.c,$(BUILD)/checked/%,$(TOOL_SOURCES) $(CLI_SOURCES))
 
 test-cross: all $(BUILD)/toolchain-tests
