@@ -5,6 +5,7 @@ root=$(realpath "$(dirname "$0")/../..")
 source "$root/bench/figure.sh"
 PATH=$BUILD:$PATH
 cd "$WORK"
+trap '[ $? = 0 ] || tail -3 told >&2' EXIT
 for name in host_steps host_threads host_signals; do
     "${CC:-cc}" -O2 -D_GNU_SOURCE -pthread -I "$root/probes" "$root/tests/programs/$name.c" -o $name
 done
