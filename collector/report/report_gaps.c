@@ -56,6 +56,9 @@ const char *report_absence(const struct report *report)
     uint32_t fired = 0;
     ARRAY_EACH (point, report->points)
         fired |= point->hits ? point->kinds : 0;
+    ARRAY_EACH (recording, report->recordings)
+        if (recording->catalog->flight.transactions && !report->tally->transactions)
+            return "The flight recorder kept none of the transactions.";
     const uint32_t begins = 1U << KIND_BEGIN | 1U << KIND_BEGIN_AT | 1U << KIND_TXN_SCOPE;
     return report->tally->transactions ? "No transaction passed the filter."
            : !report->events        ? "No probe fired. 'nanolap probes TRACE' shows which were on."
