@@ -8,7 +8,7 @@ enum { PAGES = 7, BLOCKS = 3, BYTES = 3 * 4096, SPIN_NS = 200000, TRANSACTIONS =
 static size_t count_within(const char *to, size_t column, int64_t least, int64_t most)
 {
     size_t count = 0;
-    ARRAY_EACH (segment, deltas_read("nanolap.lap", to)->segments)
+    EACH_SEGMENT (segment, "nanolap.lap", to)
         count += segment->columns[column] >= least && segment->columns[column] <= most;
     return count;
 }

@@ -65,7 +65,7 @@ Test(counters_emulated, a_busy_process_survives_attachments_and_keeps_no_event)
               "for run in {1..6}; do " RECORD "-d 60ms -p $! || exit; done; kill $!; wait $!");
     cr_assert_str_eq(out, "0 events are open\n");
     size_t exact = 0;
-    ARRAY_EACH (segment, deltas_read("nanolap.lap", "worked")->segments) {
+    EACH_SEGMENT (segment, "nanolap.lap", "worked") {
         cr_assert(segment->columns[CYCLES] <= WORK);
         exact += segment->columns[CYCLES] == WORK;
     }
@@ -124,11 +124,11 @@ Test(counters_emulated, groups_take_turns_only_between_outermost_transactions)
 {
     const struct counter_plan plan = record_in_turns("turns");
     uint32_t seen = 0;
-    ARRAY_EACH (segment, deltas_read("nanolap.lap", "start")->segments)
+    EACH_SEGMENT (segment, "nanolap.lap", "start")
         seen |= 1u << group_of(&plan, segment, 0);
-    ARRAY_EACH (segment, deltas_read("nanolap.lap", "outer.end")->segments)
+    EACH_SEGMENT (segment, "nanolap.lap", "outer.end")
         group_of(&plan, segment, 0);
-    ARRAY_EACH (segment, deltas_read("nanolap.lap", "worked")->segments)
+    EACH_SEGMENT (segment, "nanolap.lap", "worked")
         group_of(&plan, segment, WORK);
     cr_assert_gt(__builtin_popcount(seen), 2);
 }
@@ -137,7 +137,7 @@ Test(counters_emulated, a_thread_that_ends_no_transaction_takes_turns_too)
 {
     const struct counter_plan plan = record_in_turns("producer");
     uint32_t seen = 0;
-    ARRAY_EACH (segment, deltas_read("nanolap.lap", "queued")->segments)
+    EACH_SEGMENT (segment, "nanolap.lap", "queued")
         seen |= 1u << group_of(&plan, segment, WORK);
     cr_assert_gt(__builtin_popcount(seen), 2);
 }

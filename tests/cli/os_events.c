@@ -17,7 +17,7 @@ static void prepare(void)
 static size_t count_exact_faults(const char *path)
 {
     size_t exact = 0;
-    ARRAY_EACH (segment, deltas_read(path, "touched")->segments) {
+    EACH_SEGMENT (segment, path, "touched") {
         const int64_t faults = segment->columns[OS_FAULTS];
         cr_assert(faults == COUNTER_NONE || (faults >= PAGES && faults < 2 * PAGES), "%ld", faults);
         exact += faults == PAGES;

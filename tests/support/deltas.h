@@ -18,6 +18,10 @@ struct deltas {
  * until the next call. */
 const struct deltas *deltas_read(const char *path, const char *to);
 
+#define EACH_SEGMENT(segment, path, to)                                           \
+    for (const struct deltas *read_ = deltas_read(path, to); read_; read_ = NULL) \
+        ARRAY_EACH (segment, read_->segments)
+
 /* Skips the test, visibly, where perf_event_open is refused. */
 void need_perf_events(void);
 /* What to put before ./nanolap to run a copy of the build, in the scratch folder, without
