@@ -30,8 +30,8 @@ $(BUILD)/checked/%: %.c
 -include $(shell find $(BUILD)/checked -name '*.d' 2>/dev/null)
 
 .PHONY: test-cross cross-parts
-cross-parts: $(addprefix $(BUILD)/,libnanolap.so libnanolap.a libnanolap-alloc.so \
-	libnanolap-functions.so recorder) \
+cross-parts: $(addprefix $(BUILD)/,libnanolap.so libnanolap.a libnanolap-alloc.so recorder) \
+	$(call objects,$(wildcard runtime/functions/*.[cS])) \
 	$(patsubst %.c,$(BUILD)/checked/%,$(TOOL_SOURCES) $(CLI_SOURCES))
 
 test-cross: all $(BUILD)/toolchain-tests

@@ -21,6 +21,7 @@ enum { MEND = 1, WITH_POOL = 2, SEALED = 4, SCRIBBLED = 8 };
 /* The id is garbage, so the machine's real segments are kept out of it (mk/proofs.mk). */
 int __wrap_shmctl(int id, int command, void *about)
 {
+    (void)id, (void)command, (void)about;
     errno = EINVAL;
     return -1;
 }

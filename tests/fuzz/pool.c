@@ -45,6 +45,7 @@ uint32_t __wrap_identity_find_thread(uint32_t pid, uint32_t own_tid)
 
 bool __wrap_system_read(char *text, size_t size, const char *format, ...)
 {
+    (void)size, (void)format;
     return *text = 0;
 }
 
@@ -163,6 +164,7 @@ static int read_back(void *query, const uint8_t *bytes, size_t size)
 
 static int ignore(void *context, const struct timeline *timeline, uint32_t category)
 {
+    (void)context, (void)timeline, (void)category;
     return 0;
 }
 
