@@ -50,7 +50,8 @@ static struct process *process_get(struct collector *collector, uint32_t cell)
     if (collector->cells[cell].process)
         return collector->cells[cell].process;
     struct process *process = calloc(1, sizeof(*process));
-    if (!collector_need(collector, process && ARRAY_PUSH(collector->processes, process))) {
+    if (!process || !ARRAY_PUSH(collector->processes, process)) {
+        collector_need(collector, false);
         free(process);
         return NULL;
     }
@@ -108,8 +109,11 @@ static struct stream *stream_get(struct collector *collector, uint32_t cell)
         return collector->cells[cell].stream;
     const struct pool_thread *shared = cell_thread(&collector->pool, cell);
     struct process *process = process_get(collector, shared->process);
-    struct stream *stream = process ? calloc(1, sizeof(*stream)) : NULL;
-    if (!process || !collector_need(collector, stream && ARRAY_PUSH(collector->streams, stream))) {
+    if (!process)
+        return NULL;
+    struct stream *stream = calloc(1, sizeof(*stream));
+    if (!stream || !ARRAY_PUSH(collector->streams, stream)) {
+        collector_need(collector, false);
         free(stream);
         return NULL;
     }
