@@ -58,7 +58,9 @@ Test(session, exit_ends_the_trace)
 {
     run("session_guest", "exiting");
     assert_whole_trace("t.lap", 1000000);
-    sh_ok("./session_guest exiting_in_callback");
+    sh_ok("./session_guest interrupted");
+    assert_whole_trace("t.lap", 10);
+    sh_ok("rm t.lap && ./session_guest exiting_in_callback");
     assert_whole_trace("t.lap", 10);
     cr_assert_str_eq(sh_ok("rm t.lap && ./session_guest leaving_main"), "flushed");
     assert_whole_trace("t.lap", 10);
@@ -76,6 +78,8 @@ Test(session, the_hosts_descriptors_and_limits_are_respected)
 {
     run("session_guest", "reusing_descriptors");
     assert_whole_trace("t.lap", 100000);
+    sh_ok("./session_guest sandboxed");
+    assert_whole_trace("t.lap", 10);
     sh_ok("./session_guest filling_the_disk");
     cr_assert_gt(number_at(sh_json("nanolap report --json t.lap"), "transactions"), 0);
 }

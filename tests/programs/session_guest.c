@@ -2,11 +2,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "check.h"
 
@@ -129,6 +132,46 @@ static void reusing_descriptors(void)
         CHECK(close(fd) == 0);
 }
 
+static void refuse_call(uint32_t number)
+{
+    struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, steps}) == 0);
+}
+
+static void sandboxed(void)
+{
+    refuse_call(SYS_shmget);
+    CHECK(START(.path = "t.lap") == 0 && !statistics().is_recoverable);
+    transact(0, 10);
+    CHECK(nanolap_stop() == 0);
+    refuse_call(SYS_close_range);
+    refuse_call(SYS_unshare);
+    const int own = open("own", O_CREAT | O_WRONLY, 0600), next = dup(own);
+    CHECK(close(next) == 0 && START(.path = "shared.lap", .delay_ns = 10000000000) == 0);
+    CHECK(dup2(own, next) == next);
+    transact(0, 10);
+    CHECK(nanolap_stop() == -EBADF && lseek(next, 0, SEEK_END) == 0);
+}
+
+static void exit_now(int number)
+{
+    (void)number;
+    exit(0); /* NOLINT(bugprone-signal-handler): programs do */
+}
+
+static void interrupted(void)
+{
+    CHECK(START(.path = "t.lap", .callback = count_timeline, .context = &seen) == 0);
+    transact(0, 10);
+    signal(SIGALRM, exit_now);
+    for (ualarm(5000, 0);; nanolap_enable("*"))
+        nanolap_flush();
+}
+
 static void filling_the_disk(void)
 {
     CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){50000, 50000}) == 0);
@@ -223,6 +266,8 @@ int main(int argc, char **argv)
                                              CASE(filling_the_disk),
                                              CASE(cycling),
                                              CASE(racing),
+                                             CASE(sandboxed),
+                                             CASE(interrupted),
                                              {0}};
     return run_case(cases, argv[argc - 1]);
 }

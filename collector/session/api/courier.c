@@ -123,6 +123,8 @@ static int reading_open(const struct nanolap_options *options, struct error *err
 
 int courier_start(const struct nanolap_options *options, int cpu, struct error *error)
 {
+    if (is_muted) /* the last one's thread may still be in the callback */
+        return error_set(error, ECANCELED, "the process is exiting");
     pthread_mutex_lock(&lock);
     post = (struct post){.has_callback = options->callback};
     pthread_mutex_unlock(&lock);
