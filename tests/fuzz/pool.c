@@ -1,11 +1,13 @@
 /* The collector, on a pool that a host has scribbled on. The input is a list of acts: those of an
  * honest host, which give the garbage something to land in; garbage; and passes. Every pass must
- * end, and the trace must be sound and hold the counts that the collector reported. */
+ * end, and the trace must be sound and hold the counts that the collector reported. A recovery
+ * from whatever the journal holds must end too. */
 #include <string.h>
 #include <sys/mman.h>
 
 #include "runtime/pool_list.h"
 #include "session/collector.h"
+#include "session/replay.h"
 #include "tests/support/random.h"
 #include "timeline/query.h"
 
@@ -105,6 +107,7 @@ static void fire(const struct act *act, int64_t now_ticks)
 static uint8_t *target(const struct act *act)
 {
     const struct pool *pool = host.pool;
+    struct checkpoint *saved = ((struct journal *)pool->journal)->checkpoints + act->which / 128;
     void *const starts[] = {pool->header,
                             pool->links,
                             pool->links + POOL_PROCESSES,
@@ -116,7 +119,10 @@ static uint8_t *target(const struct act *act)
                             pool->larges,
                             pool->probes->states,
                             pool->probes->places,
-                            pool->probes->definitions};
+                            pool->probes->definitions,
+                            saved,
+                            saved->holes,
+                            saved->streams};
     return (uint8_t *)starts[act->which % COUNT_OF(starts)] + act->where % 1024 * 4;
 }
 
@@ -127,6 +133,11 @@ static void spray(const struct act *act)
         const uint32_t word = (uint32_t)random_next(&state) >> act->amount / SPRAY_WORDS_MAX % 32;
         memcpy(target(act) + i * sizeof(word), &word, sizeof(word));
     }
+}
+
+static int discard(void *context, const uint8_t *bytes, size_t size)
+{
+    return 0;
 }
 
 static void perform(struct collector *collector, const uint8_t *data, size_t count)
@@ -149,11 +160,13 @@ static void perform(struct collector *collector, const uint8_t *data, size_t cou
             collector->timebase.ticks_per_ns = act.which & 2 ? 1e-6 : 1; /* no hole is waited for */
             if (passes++ < PASSES_MAX)
                 collector_pass(collector, false);
+            journal_commit(collector);
             break;
         default:
             fire(&act, collector->now_ticks);
         }
     }
+    replay_run(&collector->pool, discard, NULL, &(struct session_totals){0});
     collector_pass(collector, true);
 }
 
@@ -175,6 +188,8 @@ static void record(struct collector *collector, const uint8_t *data, size_t size
     for (uint32_t i = 0; i < collector->pool.settings.counter_count; i++)
         collector_write(collector,
                         &(struct record){RECORD_COUNTER, .counter = {i}, .name = i ? "b" : "a"});
+    if (size % 2)
+        journal_open(collector, -1, "");
     host_start(collector);
     perform(collector, data, size / sizeof(struct act));
     collector_write(collector, &(struct record){RECORD_STOP, .ticks = collector->now_ticks});

@@ -69,6 +69,7 @@ static int send_on(struct errand errand)
         next_errand = &errand;
         sem_post(&asked);
         (void)TEMP_FAILURE_RETRY(sem_wait(&answered));
+        next_errand = NULL;
         if (errand.is_last) {
             pthread_join(thread, NULL);
             owner = 0;

@@ -64,14 +64,21 @@ static const struct timeline *behind(const struct nanolap_timeline *shown, size_
                                                          : NULL;
 }
 
+/* The place of a counter or a metric, or a failure that has been described. */
+static int32_t look_up(int32_t (*find)(const struct metric_set *, const char *),
+                       const struct timeline *timeline, const char *name)
+{
+    const int32_t place = timeline && name ? find(timeline->catalog->metrics, name) : -ENOENT;
+    return place < 0 ? fail(timeline ? ENOENT : EINVAL, name) : place;
+}
+
 int nanolap_counter(const struct nanolap_timeline *shown, const char *name, size_t from, size_t to,
                     int64_t *delta)
 {
     const struct timeline *timeline = behind(shown, from, to);
-    const int32_t column =
-        timeline && name ? metric_set_column(timeline->catalog->metrics, name) : -ENOENT;
+    const int32_t column = look_up(metric_set_column, timeline, name);
     if (column < 0)
-        return fail(timeline ? ENOENT : EINVAL, name);
+        return column;
     const int64_t found = timeline_delta(timeline, from, to, column);
     if (found == COUNTER_NONE)
         return fail(ENODATA, name);
@@ -83,10 +90,9 @@ int nanolap_metric(const struct nanolap_timeline *shown, const char *name, size_
                    double *value)
 {
     const struct timeline *timeline = behind(shown, from, to);
-    const int32_t metric =
-        timeline && name ? metric_set_find(timeline->catalog->metrics, name) : -ENOENT;
+    const int32_t metric = look_up(metric_set_find, timeline, name);
     if (metric < 0)
-        return fail(timeline ? ENOENT : EINVAL, name);
+        return metric;
     timeline_run_metrics(timeline, from, to);
     const double found = metric_set_value(timeline->catalog->metrics, metric);
     if (!isfinite(found))
