@@ -1,6 +1,7 @@
 #include "session/counters.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,7 +22,8 @@ int counters_plan(const char *list, struct counter_plan *plan, struct error *err
     struct error obstacle;
     if ((status == -ENOSPC || strcasestr(list, "topdown")) &&
         plan_make(&cpu, "cycles", &cycles, &obstacle) == 0) {
-        strcpy(cycles.counters->name, status == -ENOSPC ? "these counters" : "topdown");
+        snprintf(cycles.counters->name, sizeof(cycles.counters->name), "%s",
+                 status == -ENOSPC ? "these counters" : "topdown");
         if (plan_try(&cycles, &obstacle) == -ENODEV) {
             *error = obstacle;
             return -ENODEV;
