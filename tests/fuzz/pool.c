@@ -137,6 +137,7 @@ static void spray(const struct act *act)
 
 static int discard(void *context, const uint8_t *bytes, size_t size)
 {
+    (void)context, (void)bytes, (void)size;
     return 0;
 }
 
