@@ -14,7 +14,8 @@ keeps_up() { # what, shape, arguments of nanolap
     taskset -c "${theirs:-$ours}" "$nanolap" run -- "$paced" 30 3 $shape &
     pid=$!
     read -r user system < <({
-        time taskset -c "$ours" "$nanolap" "$@" -p $pid -o "$WORK/t.lap" &>/dev/null
+        time taskset -c "$ours" "$nanolap" "$@" --collector-cpu "$ours" -p $pid \
+            -o "$WORK/t.lap" &>/dev/null
     } 2>&1)
     wait $pid
     read -r events lost < <("$nanolap" report --json "$WORK/t.lap" | jq -r '"\(.events) \(.lost_events)"')
