@@ -39,8 +39,9 @@ top=$!
 "$nanolap" record --keep 'total > 1ms' --max-size 4M -o "$WORK/f.lap" \
     --openmetrics "$WORK/record.prom" -- "$paced" 0.5 "$seconds" handoff 2>/dev/null &
 record=$!
-for _ in $(seq 59); do
-    sleep "$(awk "BEGIN { print $seconds / 60 }")"
+began=$EPOCHREALTIME
+for turn in $(seq 59); do
+    sleep "$(awk "BEGIN { left = $began + $turn * $seconds / 60 - $EPOCHREALTIME; print (left > 0 ? left : 0) }")"
     echo "$(own_mib $top) $(own_mib $record) $(du -cb "$WORK"/f.lap* | tail -1 | cut -f 1)"
 done >"$WORK/samples"
 wait $top $record

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-enum { HISTORY_BYTES_MAX = 64 << 20 };
+enum { HISTORY_BYTES_MAX = 64 << 20, SCRATCH_BYTES_USUAL = 2 << 20 };
 /* What is to be kept waits this long, in case a longer transaction wants what came before it. */
 static const double lag_ns = 0.5e9;
 static const double horizon_ns = 5e9, review_ns = 0.05e9;
@@ -150,6 +150,13 @@ void history_end_pass(struct history *history, int64_t watermark, int64_t began_
     if (timeline_bytes)
         memcpy(pass->bytes + record_bytes, history->timelines.items, timeline_bytes);
     history->records.count = history->timelines.count = 0;
+    /* A pass that had to catch up must not set the size for good. */
+    if (history->timelines.capacity > MAX(SCRATCH_BYTES_USUAL, 4 * timeline_bytes)) {
+        free(history->timelines.items);
+        free(history->records.items);
+        memset(&history->timelines, 0, sizeof(history->timelines));
+        memset(&history->records, 0, sizeof(history->records));
+    }
     history->has_match = false;
     history->watermark = watermark;
     STAILQ_INSERT_TAIL(&history->passes, pass, link);
