@@ -33,38 +33,52 @@ neighbour() {
     kill $busy
 }
 saves() {
-    cli why debug populate 300000 key 100
-    for _ in 1 2 3 4 5; do
-        cli why bgsave
-        load why -c 1 -n 10000 -r 300000 -t set
+    cli why bgsave
+    # The child is not to be a busy neighbour too.
+    taskset -pc $client_cpu "$(pgrep -P "$(cat why.pid)")"
+    load why -c 1 -n 20000 -r 300000 mset $(printf 'key:__rand_int__ x %.0s' $(seq 10))
+}
+
+# Attaches to a server that already has its keys, so that making them is not in the recording.
+record_filled() {
+    start why probed "$BUILD/nanolap" run --
+    load why -n 600000 -r 300000 -P 64 -d 100 -t set >/dev/null
+    nanolap record -o why.lap -p "$(cat why.pid)" 2>>why.log &
+    for _ in $(seq 200); do
+        nanolap probes -p "$(cat why.pid)" --json | jq -e 'all(.enabled)' >/dev/null && return
+        sleep 0.05
     done
+    return 1
 }
 
 causes() {
     for pair in sleeps:blocked loops:on_cpu neighbour:preempted saves:page_fault; do
-        record why probed
+        if [ "${pair%:*}" = saves ]; then record_filled; else record why probed; fi
         ${pair%:*} >/dev/null
         stop_all
-        check "why, with ${pair%:*}" "$(nanolap why why.lap --json --route command,executed \
-            --where "tag(command) != 'debug' || '${pair%:*}' != 'saves'" |
-            jq -r '.routes[0].segments[0].cause')" "${pair#*:}"
+        check "why, with ${pair%:*}" "$(nanolap why why.lap --json |
+            jq -r '(.overall // .routes[0]).segments[0].cause')" "${pair#*:}"
     done
+    rm -f dump.rdb
 }
 
 comparisons() {
     for run in 1 2 3 4 5; do
         for side in base:probed same:probed slowed:slowed; do
             record "${side%:*}$run" "${side#*:}"
-            load "${side%:*}$run" -c 1 -n 20000 -t get,set >/dev/null
+            load "${side%:*}$run" -c 1 -n 5000 -t get,set >/dev/null
             stop_all
         done
     done
     nanolap baseline -o base.base --by 'tag(command)' base?.lap 2>/dev/null
     for pair in same:0 slowed:1; do
         status=0
-        nanolap compare -b base.base --by 'tag(command)' "${pair%:*}"?.lap >compared 2>&1 || status=$?
+        nanolap compare -b base.base "${pair%:*}"?.lap --json >compared 2>/dev/null || status=$?
         check "compare's status, ${pair%:*} build" $status "${pair#*:}"
     done
+    check "compare's first finding, slowed build" \
+        "$(jq -r '.failures[0] // ""' compared | sed -E 's/^p50 of (.*) on route (\w+):.*/\2: \1/')" \
+        "set: command -> executed"
 }
 
 # Short runs against each server in turn. A second plain server shows the noise.

@@ -43,6 +43,7 @@ static int explain(const struct arguments *arguments, char *const *paths, double
             why_limit(&why, (size_t)top);
         ARRAY_EACH (catalog, first.catalogs)
             second.options.os |= (*catalog)->has_os_events;
+        second.options.os_in_waits = true;
         status = input_read(&second, paths, count, true);
     }
     if (status == EXIT_DONE) {

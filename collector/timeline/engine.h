@@ -17,6 +17,7 @@ struct engine_options {
     struct tally *tally; /* added to */
     uint64_t last_id;    /* ids start after this one */
     bool os;             /* work out the OS columns */
+    bool os_in_waits;    /* also across a hand-off that stays on one thread */
     bool join_processes; /* all processes share one set of keys */
     /* If both are set: points of these names are the only begins and ends. */
     const char *begin, *end;

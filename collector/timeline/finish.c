@@ -71,12 +71,31 @@ ALWAYS_INLINE uint32_t put_leg(struct engine *engine, struct stretch stretch, ui
     return start;
 }
 
+/* The OS columns of the hand-off that follows `leg`, if its own thread took it up again. */
+static void put_wait(struct engine *engine, const struct leg *leg, uint32_t segment,
+                     const int64_t *to)
+{
+    const size_t columns = engine->columns;
+    const int64_t *from = leg_readings(leg) + (leg->count - 1) * columns;
+    if (leg->points[leg->count - 1].tid != engine->points.items[segment].tid)
+        return;
+    for (size_t i = engine->catalog->counter_count; i < columns; i++)
+        if (from[i] != COUNTER_NONE && to[i] >= from[i])
+            engine->deltas.items[segment * columns + i] =
+                (int64_t)((uint64_t)to[i] - (uint64_t)from[i]);
+}
+
 /* Puts the legs and the last stretch together. Negative if time runs backwards in them. */
 static int64_t assemble(struct engine *engine, const struct leg *leg, const struct stretch *last,
                         uint32_t count)
 {
     int64_t steps = 0, next_ticks = last->points->ticks;
+    const int64_t *next_readings = last->readings;
     for (uint32_t end = put_leg(engine, *last, count, &steps); leg; leg = leg->before) {
+        if (UNLIKELY(engine->options.os_in_waits) && engine->options.os) {
+            put_wait(engine, leg, end, next_readings);
+            next_readings = leg_readings(leg);
+        }
         steps |= next_ticks - leg->points[leg->count - 1].ticks;
         next_ticks = leg->points->ticks;
         end = put_leg(engine, (struct stretch){leg->points, leg_readings(leg), leg->count}, end,

@@ -62,6 +62,7 @@ int query_open(struct query *query, struct error *error)
                                            .tally = &query->tally,
                                            .last_id = query->tally.transactions,
                                            .os = query->options.os,
+                                           .os_in_waits = query->options.os_in_waits,
                                            .join_processes = query->options.join_processes,
                                            .begin = query->options.begin,
                                            .end = query->options.end};

@@ -17,7 +17,7 @@ struct query_options {
     struct metric_definitions metrics;
     bool fold; /* repeats of a stretch of points count as one */
     bool join_processes;
-    bool os; /* work out the OS columns */
+    bool os, os_in_waits; /* as in engine_options */
 };
 
 /* `category` is a number in query.categories. Any value but 0 stops the query. */

@@ -20,7 +20,8 @@ struct timeline {
     uint32_t pid;
     uint32_t count;             /* of points: at least 2, in order of time */
     const struct point *points; /* segment i runs from point i - 1 to point i */
-    /* Row i is segment i's deltas, or COUNTER_NONE; row 0, and a hand-off's row, are all NONE. */
+    /* Row i is segment i's deltas, or COUNTER_NONE; row 0, and a hand-off's row, are all NONE,
+     * but for engine_options.os_in_waits. */
     const int64_t *deltas;
     uint32_t columns; /* in a row: catalog->counter_count, and then the OS columns if asked for */
 };

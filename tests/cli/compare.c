@@ -188,3 +188,52 @@ Test(compare, mistakes_in_the_call_are_named)
     cr_assert_eq(result.status, 2);
     assert_contains(result.err, "-: not a nanolap trace");
 }
+
+/* In each run, `rates[run]` transactions in a thousand stall. */
+static void disturbed_runs_write(const char *name, const int rates[5], int64_t stall_ns)
+{
+    for (int run = 0; run < 5; run++) {
+        char path[32];
+        sprintf(path, "%s-%d.lap", name, run);
+        struct script *script = script_open(path);
+        for (int64_t i = 0, at = 0; i < 1000; i++, at += 10000000) {
+            const int64_t extra_ns = i < rates[run] ? stall_ns : i < 20 ? 2000 * rates[run] : 0;
+            script_add(script, "1 %ld begin a; 1 %ld end b", at, at + 10000 + run + extra_ns);
+        }
+        script_close(script);
+    }
+}
+
+Test(compare, a_p99_that_follows_an_erratic_p995_passes_and_one_beyond_it_fails)
+{
+    disturbed_runs_write("old", (int[]){7, 4, 7, 4, 7}, 1000000);
+    disturbed_runs_write("new", (int[]){14, 14, 14, 14, 14}, 900000);
+    cr_assert_eq(sh(COMPARE).status, 0);
+    disturbed_runs_write("new", (int[]){14, 14, 14, 14, 14}, 3000000);
+    cr_assert_eq(sh(COMPARE).status, 1);
+}
+
+Test(compare, takes_the_runs_that_record_repeats)
+{
+    write_file("app.c", "#include <nanolap.h>\n"
+                        "#include <unistd.h>\n"
+                        "int main(int argc, char **argv) {\n"
+                        "    for (int i = 0; i < 100; i++) {\n"
+                        "        NANOLAP_BEGIN(a);\n"
+                        "        NANOLAP_PROBE(b);\n"
+                        "        if (argc > 1) usleep(100);\n"
+                        "        NANOLAP_END(c);\n"
+                        "    }\n"
+                        "}\n");
+    sh_ok("cc -I\"$NANOLAP_SOURCE/probes\" app.c -o app && "
+          "nanolap record --repeat 3 -o old.lap -- ./app && "
+          "nanolap record --repeat 3 -o new.lap -- ./app sleep && "
+          "nanolap baseline -o main.base old.*.lap");
+    json_t *same = sh_json("nanolap compare -b main.base old.*.lap --json");
+    cr_assert_eq(number_at(same, "base.runs"), 3);
+    cr_assert_eq(number_at(same, "new.transactions"), 300);
+    const struct result slower =
+        sh("nanolap compare -b 'old.*.lap' new.*.lap --fail-if 'p50(b, c) > +100%%'");
+    cr_assert_eq(slower.status, 1);
+    assert_contains(slower.out, "p50 of b -> c went");
+}

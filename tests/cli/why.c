@@ -15,7 +15,8 @@ struct fate {
     const char *off_cpu; /* "blocked" or "preempted", for all of the extra time */
     int faults, thread, value;
     const char *tag;
-    int64_t counts[5]; /* added in `stage` */
+    int64_t counts[5];  /* added in `stage` */
+    int64_t running_ns; /* more, on the CPU */
 };
 
 struct plan {
@@ -60,7 +61,8 @@ static void write_trace(struct plan plan)
                 script_add(script, "%d %" PRId64 " os %s; %d %" PRId64 " os running",
                            fate.thread + 1, at + 5, fate.off_cpu, fate.thread + 1,
                            at + 5 + fate.extra_ns);
-            at += STAGE_NS + (int64_t)random_below(&plan.seed, 40) + (here ? fate.extra_ns : 0);
+            at += STAGE_NS + (int64_t)random_below(&plan.seed, 40) +
+                  (here ? fate.extra_ns + fate.running_ns : 0);
             for (size_t c = 0; c < COUNT_OF(counts); c++)
                 counts[c] += plan.usual_counts[c] + (here ? fate.counts[c] : 0);
             write_point(script, &fate, stage + 1, at, counts);
@@ -151,6 +153,9 @@ Test(why, counters_name_allocation_and_faults)
     assert_first(explain((struct plan){now_and_then, head, {64}}), "b", "allocation");
     chosen.counts[0] = 0;
     assert_first(explain((struct plan){now_and_then, head, {64}, true}), "b", "page_fault");
+    chosen = (struct fate){1, 90000, .counts = {500}};
+    assert_first(explain((struct plan){now_and_then, "counter allocations", {2}}), "b",
+                 "allocation");
 }
 
 Test(why, topdown_is_that_of_the_extra_cycles)
@@ -200,6 +205,110 @@ Test(why, one_giant_is_set_aside_only_if_it_hides_a_tail)
     cr_assert_eq(number_at(route, "outliers.segment.examples.0"), 701);
     chosen = (struct fate){0};
     assert_first(explain((struct plan){one_giant}), "a", "preempted");
+}
+
+static int preemption_one_in;
+
+static struct fate disturbed(int index, uint64_t *random)
+{
+    if (index % preemption_one_in == 10)
+        return (struct fate){index / preemption_one_in % 3,
+                             60000 + (int64_t)random_below(random, 100000), "preempted"};
+    return index % 100 == 7 ? chosen : (struct fate){0};
+}
+
+Test(why, stray_preemptions_neither_hide_a_fault_nor_its_period)
+{
+    chosen = (struct fate){2, 50000};
+    preemption_one_in = 250;
+    json_t *route = explain((struct plan){disturbed});
+    assert_first(route, "c", "on_cpu");
+    cr_assert_gt(number_at(route, "segments.0.share"), 0.99);
+    cr_assert_eq(number_at(route, "clusters.0.every"), 100);
+    cr_assert_str_eq(text_at(route, "outliers.segment.cause"), "preempted");
+}
+
+Test(why, preemption_everywhere_is_not_blamed_on_a_segment)
+{
+    preemption_one_in = 30;
+    json_t *route = explain((struct plan){disturbed});
+    assert_contains(text_at(route, "headline"), "Preemption is 100% of it in all");
+    cr_assert(json_is_null(json_at(route, "lesser_tail")));
+}
+
+static struct fate two_tails(int index, uint64_t *random)
+{
+    (void)random;
+    return index % 125 == 0   ? (struct fate){0, 900000, "preempted"}
+           : index % 400 == 7 ? (struct fate){2, 50000, "blocked"}
+                              : (struct fate){0};
+}
+
+Test(why, a_lesser_tail_behind_preemption_is_named_too)
+{
+    json_t *route = explain((struct plan){two_tails});
+    assert_first(route, "a", "preempted");
+    cr_assert_str_eq(text_at(route, "lesser_tail.segment.cause"), "blocked");
+}
+
+static struct fate long_and_preempted(int index, uint64_t *random)
+{
+    (void)random;
+    return index % 50 ? (struct fate){0}
+                      : (struct fate){1, 600000, "preempted", .running_ns = 200000};
+}
+
+Test(why, slow_code_that_draws_preemption_is_still_slow_code)
+{
+    json_t *route = explain((struct plan){long_and_preempted});
+    assert_first(route, "b", "on_cpu");
+    cr_assert_float_eq(number_at(route, "segments.0.cause_share"), 0.25, 0.01);
+    assert_contains(text_at(route, "headline"), "made worse by preemption");
+}
+
+static struct fate sized(int index, uint64_t *random)
+{
+    const int size = index % 7 || random_below(random, 7) ? (int)random_below(random, 100)
+                                                          : 5000 + (int)random_below(random, 5000);
+    return (struct fate){1, size * 10L, .value = size};
+}
+
+Test(why, names_a_value_that_is_large_in_the_slow_ones)
+{
+    json_t *route = explain((struct plan){sized});
+    cr_assert_str_eq(text_at(route, "clusters.0.kind"), "range");
+    cr_assert_geq(number_at(route, "clusters.0.value"), 5000);
+    assert_contains(text_at(route, "clusters.0.text"), "data(b) >= ");
+}
+
+Test(why, says_when_a_loop_ran_longer)
+{
+    struct script *script = script_open("t.lap");
+    for (int i = 0, at = 0; i < 500; i++) {
+        script_add(script, "1 %d begin a", at += 1000);
+        for (int turn = 0; turn < (i % 25 ? 3 : 41); turn++)
+            script_add(script, "1 %d probe item", at += 1000);
+        script_add(script, "1 %d end z", at += 1000);
+    }
+    script_close(script);
+    json_t *why = sh_json("nanolap why t.lap --json");
+    assert_contains(text_at(why, "overall.headline"), "going round 40 times instead of 2");
+    assert_contains(sh_ok("nanolap why t.lap"), "It is slow as a whole");
+}
+
+Test(why, an_event_loop_that_is_preempted_between_park_and_resume_was_not_queued)
+{
+    struct script *script = script_open("t.lap");
+    script_add(script, "1 0 os watched");
+    for (int i = 0, at = 1000; i < 500; i++, at += 200000) {
+        const int wait = i % 25 ? 500 : 100000;
+        script_add(script, "1 %d begin a; 1 %d park done 1", at, at + 1000);
+        if (wait > 500)
+            script_add(script, "1 %d os preempted; 1 %d os running", at + 1100, at + wait);
+        script_add(script, "1 %d resume written 1; 1 %d end z", at + 1000 + wait, at + 2000 + wait);
+    }
+    script_close(script);
+    assert_first(json_at(sh_json("nanolap why t.lap --json"), "routes.0"), "done", "preempted");
 }
 
 Test(why, says_when_there_is_nothing_to_explain)
@@ -281,7 +390,7 @@ Test(why, names_what_the_resuming_thread_did_meanwhile)
     cr_assert_str_eq(text_at(meanwhile, "activities.0.from"), "flush.begin");
     cr_assert_float_eq(number_at(meanwhile, "activities.0.share"), 0.9, 1e-9);
     cr_assert_float_eq(number_at(meanwhile, "blocked_share"), 0.6, 1e-9);
-    assert_contains(sh_ok("nanolap why t.lap"), "flush.begin -> flush.end");
+    assert_contains(text_at(route, "headline"), "queued behind flush.begin -> flush.end");
 }
 
 Test(why, a_tail_that_is_another_route_is_explained_across_routes)

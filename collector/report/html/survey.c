@@ -112,6 +112,7 @@ int survey_run(struct survey *survey, const struct query *first, struct summary 
                                         .observer = thread_note,
                                         .context = survey}};
     survey->query.options.os |= has_os_events(first);
+    survey->query.options.os_in_waits = true;
     survey->sample_odds = sample_odds(summary);
     why_start(&survey->why, first, summary, WHY_DEFAULT_PERCENT);
     routes_skip_unshown(&survey->why);

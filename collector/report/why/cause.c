@@ -93,13 +93,24 @@ static void topdown_refine(const struct why *why, double running_ns, struct why_
     }
 }
 
-static void cause_find(const struct why *why, const struct why_pair *means,
+/* A thread that runs longer on a busy machine is preempted more. If the segment would make a tail
+ * anyway, by more than its switches cost, that is the thing to mend. */
+static bool preemption_is_secondary(const struct why_segment *segment, double median_ns)
+{
+    const double switch_ns_max = 30e3, own_ns = excess(segment->ns) - excess(segment->preempted_ns);
+    return own_ns >= 2 * median_ns && own_ns >= excess(segment->ns) / 10 &&
+           own_ns >= switch_ns_max * fmax(excess(segment->switches), 1);
+}
+
+static void cause_find(const struct why *why, const struct why_pair *means, double median_ns,
                        struct why_segment *segment)
 {
     const struct why_work *work = why->work;
     const double excess_ns = excess(segment->ns), running_ns = running_excess_ns(work, means);
     const double at_most_ns = isnan(running_ns) ? excess_ns : running_ns;
-    double parts[CAUSE_COUNT] = {[CAUSE_PREEMPTED] = excess(segment->preempted_ns),
+    double parts[CAUSE_COUNT] = {[CAUSE_PREEMPTED] = preemption_is_secondary(segment, median_ns)
+                                                         ? 0
+                                                         : excess(segment->preempted_ns),
                                  [CAUSE_BLOCKED] = excess(segment->blocked_ns)};
     /* Allocation comes first, since fresh memory also faults. */
     for (size_t i = 0; i < ALLOCATION_COUNTERS; i++)
@@ -122,6 +133,13 @@ static void cause_find(const struct why *why, const struct why_pair *means,
         segment->cause_share = MIN(parts[segment->cause] / excess_ns, 1);
     if (work->topdown && rest_ns > 0 && segment->counters && segment->cause <= CAUSE_ON_CPU)
         topdown_refine(why, rest_ns, segment);
+}
+
+/* An event loop that hands off to itself, and loses the CPU in between, has no queue to blame. */
+static void blame_preemption(struct why_segment *segment)
+{
+    segment->cause = CAUSE_PREEMPTED;
+    segment->cause_share = fmin(excess(segment->preempted_ns) / excess(segment->ns), 1);
 }
 
 struct why_segment stretch_explain(const struct why *why, const struct group_work *group,
@@ -157,6 +175,8 @@ struct why_segment stretch_explain(const struct why *why, const struct group_wor
     for (size_t i = 0; i < WHY_EXAMPLES; i++)
         segment.examples[i] = stretch->examples[tier][i].id;
     if (!stretch->waited)
-        cause_find(why, means, &segment);
+        cause_find(why, means, group->group.median_ns, &segment);
+    else if (excess(segment.preempted_ns) > excess(segment.ns) / 2)
+        blame_preemption(&segment);
     return segment;
 }

@@ -3,6 +3,7 @@
 
 #include "base/must.h"
 #include "report/sentence.h"
+#include "report/term.h"
 #include "report/why/work.h"
 
 enum {
@@ -275,6 +276,21 @@ static void note_os(struct why *why)
     MUST(ARRAY_PUSH(why->unmeasured, note));
 }
 
+static void note_losses(struct why *why)
+{
+    const uint64_t incomplete = tally_incomplete(&why->query->tally);
+    uint64_t lost = 0;
+    ARRAY_EACH (catalog, why->query->catalogs)
+        lost += (*catalog)->lost_events;
+    char *what =
+        incomplete ? sentence("%s", term_plural(incomplete, "incomplete transaction").text) : NULL;
+    if (lost)
+        sentence_add(&what, " and ", "%s", term_plural(lost, "lost event").text);
+    if (what)
+        MUST(ARRAY_PUSH(why->unmeasured, sentence("Slow ones may be hidden in %s.", what)));
+    free(what);
+}
+
 static void note_unmeasured(struct why *why)
 {
     note_os(why);
@@ -285,15 +301,7 @@ static void note_unmeasured(struct why *why)
     if (why->work->allocation[0] < 0 && why->work->allocation[1] < 0)
         MUST(ARRAY_PUSH(why->unmeasured,
                         sentence("Allocations were not counted: 'record -c allocated-bytes'.")));
-    const uint64_t incomplete = tally_incomplete(&why->query->tally);
-    uint64_t lost = 0;
-    ARRAY_EACH (catalog, why->query->catalogs)
-        lost += (*catalog)->lost_events;
-    if (incomplete || lost)
-        MUST(ARRAY_PUSH(why->unmeasured,
-                        sentence("Incomplete transactions (%s) and lost events (%s) are left out, "
-                                 "and may hide slow ones.",
-                                 units_count(incomplete).text, units_count(lost).text)));
+    note_losses(why);
 }
 
 void why_finish(struct why *why)

@@ -49,13 +49,17 @@ static void place_add(char **text, const struct why_segment *segment)
     const struct why_meanwhile *meanwhile = segment->meanwhile;
     sentence_add(text, " ", "%s -> %s, where %s", segment->from, segment->to,
                  why_causes[segment->cause].phrase);
-    if (meanwhile && meanwhile->activities->from && meanwhile->activities->share >= 0.5 &&
-        strcmp(meanwhile->activities->to, segment->to) != 0)
+    if (meanwhile && segment->cause == CAUSE_QUEUED && meanwhile->activities->from &&
+        meanwhile->activities->share >= 0.5 && strcmp(meanwhile->activities->to, segment->to) != 0)
         sentence_add(text, " ", "behind %s -> %s", meanwhile->activities->from,
                      meanwhile->activities->to);
     if (loops_longer(segment) && segment->cause != CAUSE_PREEMPTED)
         sentence_add(text, ", ", "going round %.0f times instead of %.0f", segment->passes.slow,
                      segment->passes.typical);
+    if (segment->cause != CAUSE_PREEMPTED &&
+        segment->preempted_ns.slow - segment->preempted_ns.typical >
+            (segment->ns.slow - segment->ns.typical) / 3)
+        sentence_add(text, ", ", "made worse by preemption");
 }
 
 /* Of the whole excess. */
@@ -133,9 +137,12 @@ char *why_evidence(const struct why *why, const struct why_segment *segment)
     const struct why_pair running = {
         segment->ns.typical - segment->blocked_ns.typical - segment->preempted_ns.typical,
         segment->ns.slow - segment->blocked_ns.slow - segment->preempted_ns.slow};
+    if (segment->cause == CAUSE_QUEUED)
+        return sentence("On average a slow one was queued for %s, and a typical one for %s.",
+                        units_duration(segment->ns.slow).text,
+                        units_duration(segment->ns.typical).text);
     if (isnan(running.slow))
-        evidence_time(&facts, segment->cause == CAUSE_QUEUED ? "queued" : "in this segment",
-                      segment->ns, 0);
+        evidence_time(&facts, "in this segment", segment->ns, 0);
     evidence_time(&facts, "blocked", segment->blocked_ns, excess_ns / 20);
     evidence_time(&facts, "preempted", segment->preempted_ns, excess_ns / 20);
     evidence_time(&facts, "on the CPU", running, excess_ns / 20);
