@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <glob.h>
 #include <unistd.h>
 
@@ -21,7 +22,7 @@ struct paths {
     ARRAY(char *) list;
 };
 
-/* A shell would give all but the first of `-b base.*.lap` to the new side, so -b takes patterns. */
+/* A shell would give all but the first of `-b base-*.lap` to the new side, so -b takes patterns. */
 static void paths_add(struct paths *paths, const char *pattern)
 {
     glob_t found;
@@ -45,12 +46,40 @@ static bool same_series(const char *a, const char *b)
     return (a_digits || b_digits) && strcmp(a + at + a_digits, b + at + b_digits) == 0;
 }
 
-/* True after `-b base.*.lap new.*.lap`. */
+/* True after `-b base-*.lap new-*.lap`. */
 static bool looks_unquoted(const struct paths *base, const struct paths *current)
 {
     char *const *news = current->list.items;
     return base->list.count == 1 && same_series(base->list.items[0], news[0]) &&
            !same_series(base->list.items[0], news[current->list.count - 1]);
+}
+
+/* The length of "old." in "old.3.lap", as `record --repeat` names its runs; else 0. */
+static size_t run_stem(const char *path)
+{
+    const char *suffix = strrchr(path, '.'), *number = suffix;
+    if (!suffix || strcmp(suffix, ".lap") != 0)
+        return 0;
+    while (number > path && isdigit((unsigned char)number[-1]))
+        number--;
+    return number < suffix && number > path && number[-1] == '.' ? (size_t)(number - path) : 0;
+}
+
+static bool same_recording(const char *a, const char *b)
+{
+    const size_t stem = run_stem(a);
+    return stem && stem == run_stem(b) && memcmp(a, b, stem) == 0;
+}
+
+/* After `-b old.*.lap new.*.lap`, the runs of one recording belong on one side. */
+static enum compare_side operand_side(const struct arguments *arguments, const struct paths *base,
+                                      size_t index)
+{
+    const char *first = base->list.count ? base->list.items[0] : "";
+    return same_recording(first, arguments->operands[index]) &&
+                   !same_recording(first, arguments->operands[arguments->operand_count - 1])
+               ? SIDE_BASE
+               : SIDE_NEW;
 }
 
 static int show(const struct arguments *arguments, const struct comparison *comparison, size_t top)
@@ -107,7 +136,7 @@ static int compare_run(const struct arguments *arguments)
     for (const char *pattern; (pattern = option_next(arguments, "base", &cursor));)
         paths_add(&sides[SIDE_BASE], pattern);
     for (size_t i = 0; i < arguments->operand_count; i++)
-        paths_add(&sides[SIDE_NEW], arguments->operands[i]);
+        paths_add(&sides[operand_side(arguments, &sides[SIDE_BASE], i)], arguments->operands[i]);
     const bool named = sides[SIDE_BASE].list.count && sides[SIDE_NEW].list.count;
     if (named && looks_unquoted(&sides[SIDE_BASE], &sides[SIDE_NEW]))
         cli_say("warning: %s is on the new side. If it is a base run, quote the pattern after -b.",

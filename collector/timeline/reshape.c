@@ -35,6 +35,7 @@ int reshape_conflate(struct reshaper *reshaper, const struct timeline *timeline,
 {
     if (!prepare(reshaper, timeline, count))
         return -ENOMEM;
+    reshaper->timeline.whole = timeline;
     uint32_t left = count, later = 0;
     for (uint32_t at = timeline->count; left && at--;) {
         if (timeline->points[at].name != names[left - 1])

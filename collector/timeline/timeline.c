@@ -80,6 +80,7 @@ struct timeline *timeline_copy(const struct timeline *timeline)
     if (!copy)
         return NULL;
     *copy = *timeline;
+    copy->whole = NULL;
     copy->points = memcpy(copy + 1, timeline->points, point_bytes);
     if (delta_bytes)
         copy->deltas = memcpy((char *)(copy + 1) + point_bytes, timeline->deltas, delta_bytes);

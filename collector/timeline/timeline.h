@@ -24,6 +24,7 @@ struct timeline {
      * but for engine_options.os_in_waits. */
     const int64_t *deltas;
     uint32_t columns; /* in a row: catalog->counter_count, and then the OS columns if asked for */
+    const struct timeline *whole; /* with the points that --route hid; else NULL */
 };
 
 /* The timeline lasts for the call. Any value but 0 stops the engine, and is passed on. */

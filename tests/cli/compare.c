@@ -233,7 +233,8 @@ Test(compare, takes_the_runs_that_record_repeats)
     cr_assert_eq(number_at(same, "base.runs"), 3);
     cr_assert_eq(number_at(same, "new.transactions"), 300);
     const struct result slower =
-        sh("nanolap compare -b 'old.*.lap' new.*.lap --fail-if 'p50(b, c) > +100%%'");
+        sh("nanolap compare -b old.*.lap new.*.lap --fail-if 'p50(b, c) > +100%%'");
     cr_assert_eq(slower.status, 1);
     assert_contains(slower.out, "p50 of b -> c went");
+    assert_contains(slower.out, "Base: 3 runs");
 }

@@ -391,6 +391,9 @@ Test(why, names_what_the_resuming_thread_did_meanwhile)
     cr_assert_float_eq(number_at(meanwhile, "activities.0.share"), 0.9, 1e-9);
     cr_assert_float_eq(number_at(meanwhile, "blocked_share"), 0.6, 1e-9);
     assert_contains(text_at(route, "headline"), "queued behind flush.begin -> flush.end");
+    route = json_at(sh_json("nanolap why t.lap --route a,z --json"), "routes.0");
+    assert_first(route, "a", "queued");
+    assert_contains(text_at(route, "headline"), "queued behind flush.begin -> flush.end");
 }
 
 Test(why, a_tail_that_is_another_route_is_explained_across_routes)

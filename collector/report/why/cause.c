@@ -53,8 +53,8 @@ static double running_excess_ns(const struct why_work *work, const struct why_pa
 {
     const struct why_pair ns = means[MEASURE_NS], *counters = means + MEASURE_COUNTERS;
     if (!isnan(means[MEASURE_SWITCHES].slow))
-        return fmax(excess(ns) - excess(means[MEASURE_PREEMPTED_NS]) -
-                        excess(means[MEASURE_BLOCKED_NS]),
+        return fmax(excess(ns) - excess(means[MEASURE_WAITED_NS]) -
+                        excess(means[MEASURE_PREEMPTED_NS]) - excess(means[MEASURE_BLOCKED_NS]),
                     0);
     if (work->task_clock >= 0 && !isnan(counters[work->task_clock].slow))
         return MIN(excess(counters[work->task_clock]), excess(ns));
@@ -107,11 +107,13 @@ static void cause_find(const struct why *why, const struct why_pair *means, doub
 {
     const struct why_work *work = why->work;
     const double excess_ns = excess(segment->ns), running_ns = running_excess_ns(work, means);
-    const double at_most_ns = isnan(running_ns) ? excess_ns : running_ns;
+    const double unqueued_ns = fmax(excess_ns - excess(segment->waited_ns), 0);
+    const double at_most_ns = isnan(running_ns) ? unqueued_ns : running_ns;
     double parts[CAUSE_COUNT] = {[CAUSE_PREEMPTED] = preemption_is_secondary(segment, median_ns)
                                                          ? 0
                                                          : excess(segment->preempted_ns),
-                                 [CAUSE_BLOCKED] = excess(segment->blocked_ns)};
+                                 [CAUSE_BLOCKED] = excess(segment->blocked_ns),
+                                 [CAUSE_QUEUED] = excess(segment->waited_ns)};
     /* Allocation comes first, since fresh memory also faults. */
     for (size_t i = 0; i < ALLOCATION_COUNTERS; i++)
         if (work->allocation[i] >= 0)
@@ -125,7 +127,7 @@ static void cause_find(const struct why *why, const struct why_pair *means, doub
     segment->cause = isnan(running_ns) ? CAUSE_UNKNOWN : CAUSE_ON_CPU;
     parts[segment->cause] = rest_ns;
     if (isnan(segment->switches.slow))
-        parts[CAUSE_UNKNOWN] += excess_ns - at_most_ns;
+        parts[CAUSE_UNKNOWN] += unqueued_ns - at_most_ns;
     for (enum why_cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (parts[cause] > parts[segment->cause])
             segment->cause = cause;
@@ -163,6 +165,7 @@ struct why_segment stretch_explain(const struct why *why, const struct group_wor
                                   .passes = {tier_passes(work, group, stretch, TIER_TYPICAL),
                                              tier_passes(work, group, stretch, tier)},
                                   .ns = means[MEASURE_NS],
+                                  .waited_ns = means[MEASURE_WAITED_NS],
                                   .preempted_ns = means[MEASURE_PREEMPTED_NS],
                                   .blocked_ns = means[MEASURE_BLOCKED_NS],
                                   .switches = means[MEASURE_SWITCHES],

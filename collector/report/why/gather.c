@@ -27,6 +27,28 @@ static double known(int64_t delta)
     return delta == COUNTER_NONE ? NAN : (double)delta;
 }
 
+/* The next point of `timeline->whole`, after `point`, that ends a hand-off inside a segment. Start
+ * with NULL; it ends with NULL. */
+static const struct point *hidden_resume(const struct timeline *timeline, const struct point *to,
+                                         const struct point *point)
+{
+    const struct timeline *whole = timeline->whole;
+    if (!whole || to->waited)
+        return NULL;
+    for (point = (point ?: whole->points) + 1; point < whole->points + whole->count; point++)
+        if (point->waited && point[-1].ticks >= to[-1].ticks && point->ticks <= to->ticks)
+            return point;
+    return NULL;
+}
+
+static void wait_keep(const struct why_work *work, struct stretch *stretch,
+                      const struct point *resume)
+{
+    if (stretch->waits.count < WAITS_MAX)
+        MUST(ARRAY_PUSH(stretch->waits,
+                        (struct wait){work->trace, resume->tid, resume[-1].ticks, resume->ticks}));
+}
+
 /* NaN for what was not measured. */
 static void segment_measure(const struct why_work *work, const struct timeline *timeline,
                             uint32_t segment, double *values)
@@ -35,10 +57,15 @@ static void segment_measure(const struct why_work *work, const struct timeline *
     for (uint32_t i = 0; i < MAX(work->measures, MEASURE_COUNTERS); i++)
         values[i] = NAN;
     values[MEASURE_NS] = timeline_ns(timeline, segment - 1, segment);
+    values[MEASURE_WAITED_NS] = 0;
+    for (const struct point *at = NULL;
+         (at = hidden_resume(timeline, timeline->points + segment, at));)
+        values[MEASURE_WAITED_NS] += catalog_ns(catalog, at[-1].ticks, at->ticks);
     if (!timeline->columns)
         return;
     const int64_t *row = timeline_row(timeline, segment), *os = row + catalog->counter_count;
-    double *counters = values + MEASURE_COUNTERS, running_ns = values[MEASURE_NS];
+    double *counters = values + MEASURE_COUNTERS,
+           running_ns = values[MEASURE_NS] - values[MEASURE_WAITED_NS];
     for (uint32_t i = 0; i < catalog->counter_count; i++)
         if (work->counter_of[i] >= 0)
             counters[work->counter_of[i]] = known(row[i]);
@@ -115,9 +142,10 @@ static void tier_add(struct why_work *work, struct group_work *group, enum tier 
         example_offer(stretch->examples[tier], (struct example){timeline->id, values[MEASURE_NS]});
         work->slow_seen += !to->waited;
         work->slow_unwatched += !to->waited && isnan(values[MEASURE_SWITCHES]);
-        if (to->waited && keep_waits && stretch->waits.count < WAITS_MAX)
-            MUST(ARRAY_PUSH(stretch->waits,
-                            (struct wait){work->trace, to->tid, to[-1].ticks, to->ticks}));
+        if (keep_waits && to->waited)
+            wait_keep(work, stretch, to);
+        for (const struct point *at = NULL; keep_waits && (at = hidden_resume(timeline, to, at));)
+            wait_keep(work, stretch, at);
     }
 }
 

@@ -5,6 +5,8 @@
  */
 #include "report/why/work.h"
 
+enum { LESSER_MIN = 3 /* transactions, to be called a tail */ };
+
 /* The segment with the largest excess in a tier, with its share. */
 static struct why_segment tier_leader(const struct why *why, const struct group_work *group,
                                       enum tier tier)
@@ -64,7 +66,8 @@ void group_settle_outliers(const struct why *why, struct group_work *group)
             answer->outlier_count = group->counts[TIER_OUTLIER];
             return;
         }
-        answer->lesser_count = differs ? group->counts[TIER_SLOW] : 0;
+        answer->lesser_count =
+            differs && group->counts[TIER_SLOW] >= LESSER_MIN ? group->counts[TIER_SLOW] : 0;
         answer->lesser_ns = tier_mean_ns(group, TIER_SLOW);
     }
     group_merge_outliers(why->work, group);

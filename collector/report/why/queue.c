@@ -277,7 +277,8 @@ static void queues_list(struct pass *pass, struct why_group *group)
     for (size_t i = 0; i < group->segments.count && group->verdict != WHY_NO_TAIL; i++) {
         struct why_segment *segment = &group->segments.items[i];
         const struct stretch *stretch = group_work(group)->stretches.items[i];
-        if (segment->share >= share_min && stretch->waits.count) {
+        if (segment->share >= share_min && stretch->waits.count &&
+            (stretch->waited || segment->cause == CAUSE_QUEUED)) {
             segment->meanwhile = NEW_ARRAY(struct why_meanwhile, 0);
             MUST(ARRAY_PUSH(pass->queues, (struct queue){.segment = segment, .stretch = stretch}));
         }

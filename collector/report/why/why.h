@@ -64,8 +64,9 @@ struct why_segment {
     const char *from, *to;
     double share; /* 0 to 1; 0 if it was no slower. A group's shares add up to 1. */
     enum why_cause cause;
-    double cause_share;     /* of this segment's excess; NaN if the cause is unknown */
-    struct why_pair passes; /* how often a transaction went through it */
+    double cause_share;        /* of this segment's excess; NaN if the cause is unknown */
+    struct why_pair passes;    /* how often a transaction went through it */
+    struct why_pair waited_ns; /* at hand-offs that --route hid within it */
     struct why_pair ns, preempted_ns, blocked_ns, switches, migrations, faults;
     struct why_pair *counters;       /* one for each of summary.counters, or NULL if none */
     uint64_t examples[WHY_EXAMPLES]; /* ids, worst first; 0 for none */

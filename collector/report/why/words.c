@@ -134,15 +134,18 @@ char *why_evidence(const struct why *why, const struct why_segment *segment)
     const double excess_ns = segment->ns.slow - segment->ns.typical;
     if (!(excess_ns > 0))
         return NULL;
-    const struct why_pair running = {
-        segment->ns.typical - segment->blocked_ns.typical - segment->preempted_ns.typical,
-        segment->ns.slow - segment->blocked_ns.slow - segment->preempted_ns.slow};
-    if (segment->cause == CAUSE_QUEUED)
+    const struct why_pair running = {segment->ns.typical - segment->waited_ns.typical -
+                                         segment->blocked_ns.typical -
+                                         segment->preempted_ns.typical,
+                                     segment->ns.slow - segment->waited_ns.slow -
+                                         segment->blocked_ns.slow - segment->preempted_ns.slow};
+    if (segment->cause == CAUSE_QUEUED && !segment->waited_ns.slow)
         return sentence("On average a slow one was queued for %s, and a typical one for %s.",
                         units_duration(segment->ns.slow).text,
                         units_duration(segment->ns.typical).text);
     if (isnan(running.slow))
         evidence_time(&facts, "in this segment", segment->ns, 0);
+    evidence_time(&facts, "queued", segment->waited_ns, excess_ns / 20);
     evidence_time(&facts, "blocked", segment->blocked_ns, excess_ns / 20);
     evidence_time(&facts, "preempted", segment->preempted_ns, excess_ns / 20);
     evidence_time(&facts, "on the CPU", running, excess_ns / 20);

@@ -18,6 +18,7 @@ enum measure {
     MEASURE_NS,
     MEASURE_PREEMPTED_NS,
     MEASURE_BLOCKED_NS,
+    MEASURE_WAITED_NS, /* at hand-offs that --route hid within it */
     MEASURE_SWITCHES,
     MEASURE_MIGRATIONS,
     MEASURE_FAULTS,
