@@ -18,8 +18,9 @@ HEAVY_SUITES += test-model
 # The command, the library and the tests' programs, all under ThreadSanitizer. Its reports go to
 # files, since a host's status and messages are not always looked at.
 THREADS_BUILD = $(abspath $(BUILD))/tsan
-# Under TSan a recorded host does not listen, and TSan's own thread outlives the host's last.
-THREADS_FILTER ?= @(session|control)/!(probes_are_toggled_under_record_too|exit_ends_the_trace)
+# Under TSan a recorded host does not listen, TSan's own thread outlives the host's last, and a
+# forked child cannot start threads.
+THREADS_FILTER ?= @(session|control)/!(*_under_record_too|exit_ends_the_trace|children_reach_*)
 THREADS_OPTIONS = log_path=$(THREADS_BUILD)/race die_after_fork=0 report_thread_leaks=0 \
 	atexit_sleep_ms=0 suppressions=$(CURDIR)/tests/model/races.txt
 test-threads: $(BUILD)/tests

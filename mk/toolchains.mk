@@ -31,7 +31,6 @@ $(BUILD)/checked/%: %.c
 
 .PHONY: test-cross cross-parts
 cross-parts: $(addprefix $(BUILD)/,libnanolap.so libnanolap.a libnanolap-alloc.so recorder) \
-	$(call objects,$(wildcard runtime/functions/*.[cS])) \
 	$(patsubst %.c,$(BUILD)/checked/%,$(TOOL_SOURCES) $(CLI_SOURCES))
 
 test-cross: all $(BUILD)/toolchain-tests
