@@ -58,19 +58,21 @@ Test(session, exit_ends_the_trace)
 {
     run("session_guest", "exiting");
     assert_whole_trace("t.lap", 1000000);
-    sh_ok("./session_guest interrupted");
-    assert_whole_trace("t.lap", 10);
     sh_ok("rm t.lap && ./session_guest exiting_in_callback");
     assert_whole_trace("t.lap", 10);
     cr_assert_str_eq(sh_ok("rm t.lap && ./session_guest leaving_main"), "flushed");
     assert_whole_trace("t.lap", 10);
 }
 
-Test(session, children_reach_the_parents_collector)
+/* A sanitizer's own allocator deadlocks after exit() in a handler, or a fork among threads. */
+Test(session, children_reach_the_parents_collector_and_a_handler_may_exit)
 {
+    need_plain_build();
     run("session_guest", "forking");
     assert_whole_trace("t.lap", 300);
     sh_ok("! ls child.lap* && ./session_guest outliving");
+    assert_whole_trace("t.lap", 10);
+    sh_ok("rm t.lap && ./session_guest interrupted");
     assert_whole_trace("t.lap", 10);
 }
 

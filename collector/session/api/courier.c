@@ -136,18 +136,33 @@ int courier_start(const struct nanolap_options *options, int cpu, struct error *
     return status;
 }
 
+static struct timespec next_look(void)
+{
+    const int64_t ns = clock_ns(CLOCK_MONOTONIC) + MUTE_LOOK_NS;
+    return (struct timespec){ns / 1000000000, ns % 1000000000};
+}
+
 static void wait_unless_muted(void)
 {
-    const int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + MUTE_LOOK_NS;
-    pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC,
-                           &(struct timespec){until_ns / 1000000000, until_ns % 1000000000});
+    const struct timespec until = next_look();
+    pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &until);
+}
+
+/* A signal handler may have called exit() in a thread that holds it. */
+static bool lock_unless_muted(void)
+{
+    while (!is_muted) {
+        const struct timespec until = next_look();
+        if (pthread_mutex_clocklock(&lock, CLOCK_MONOTONIC, &until) == 0)
+            return true;
+    }
+    return false;
 }
 
 void courier_put(const uint8_t *bytes, size_t size)
 {
-    if (is_muted)
+    if (!lock_unless_muted())
         return;
-    pthread_mutex_lock(&lock);
     __auto_type waiting = &post.waiting.bytes;
     while (waiting->count >= WAITING_BYTES_MAX && !post.is_out && !is_muted)
         wait_unless_muted();
