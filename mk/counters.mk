@@ -1,6 +1,7 @@
-# Preloaded only to count allocations. Without builtins, so that no call here becomes one to itself.
+# Preloaded only to count allocations. Without builtins, so that no call here becomes one to itself;
+# optimised, so that calls which pass through are jumps.
 ALLOC_OBJECTS := $(call objects,$(call sources,runtime/alloc))
-$(ALLOC_OBJECTS): FILE_FLAGS := -fno-builtin -fno-sanitize=all
+$(ALLOC_OBJECTS): FILE_FLAGS := -O2 -fno-builtin -fno-sanitize=all
 
 $(BUILD)/libnanolap-alloc.so: $(ALLOC_OBJECTS)
 	@echo "  LD  $@"

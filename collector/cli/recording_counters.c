@@ -93,5 +93,11 @@ int recording_preload_counters(const struct recording *recording, struct error *
                          "cannot count %s: this program's operator new does not call malloc. With "
                          "jemalloc, allocated-bytes and freed-bytes do count it.",
                          name);
+    const char *preloads = getenv("LD_PRELOAD");
+    if (name && preloads && strstr(preloads, "malloc") && !strstr(preloads, "libnanolap-alloc"))
+        return error_set(error, ENOTSUP,
+                         "cannot count %s: an allocator in LD_PRELOAD would come first. Put "
+                         "libnanolap-alloc.so before it there.",
+                         name);
     return name ? launch_preload("libnanolap-alloc.so", error) : 0;
 }

@@ -38,7 +38,7 @@ int counters_check(const struct counter_plan *plan, const struct pool *pool, str
         return error_set(error, ENOTSUP,
                          "cannot count %s in a process whose allocator keeps no such count. Start "
                          "it with LD_PRELOAD=libnanolap-alloc.so, or with jemalloc for bytes; "
-                         "neither reaches an allocator that is linked in.",
+                         "neither reaches a linked-in allocator or a sanitizer's.",
                          plan->counters[column].name);
     return 0;
 }

@@ -24,7 +24,9 @@ static struct {
     __typeof__(malloc_usable_size) *malloc_usable_size;
 } next;
 
-static bool is_ready, can_measure;
+static bool is_ready, is_counting;
+
+__attribute__((weak)) void __lsan_ignore_object(const void *block);
 
 #define FIND(function) (next.function = (__typeof__(next.function))dlsym(RTLD_NEXT, #function))
 
@@ -59,16 +61,18 @@ ALWAYS_INLINE bool ready(void)
     return LIKELY(is_ready) || find_next();
 }
 
-/* One allocator's blocks must not be shown to another's malloc_usable_size(). */
+/* One allocator's blocks must not be shown to another's malloc_usable_size(). A leak checker judges
+ * a block by who called for it, so calls then pass through, and leave no frame. */
 __attribute__((constructor)) static void check_allocator(void)
 {
-    can_measure = ready() && module_of(next.malloc) == module_of(next.malloc_usable_size) &&
+    is_counting = ready() && !__lsan_ignore_object &&
+                  module_of(next.malloc) == module_of(next.malloc_usable_size) &&
                   module_of(dlsym(RTLD_DEFAULT, "free")) == module_of(&next);
 }
 
 ALWAYS_INLINE size_t size_of(void *block)
 {
-    return block && can_measure ? next.malloc_usable_size(block) : 0;
+    return block ? next.malloc_usable_size(block) : 0;
 }
 
 ALWAYS_INLINE void *taken(void *block)
@@ -78,20 +82,24 @@ ALWAYS_INLINE void *taken(void *block)
     return block;
 }
 
+#define TAKE(call) (LIKELY(is_counting) ? taken(next.call) : ready() ? next.call : NULL)
+
 EXPORT void *malloc(size_t size)
 {
-    return ready() ? taken(next.malloc(size)) : NULL;
+    return TAKE(malloc(size));
 }
 
 EXPORT void *calloc(size_t nmemb, size_t size)
 {
-    return ready() ? taken(next.calloc(nmemb, size)) : NULL;
+    return TAKE(calloc(nmemb, size));
 }
 
 EXPORT void *realloc(void *ptr, size_t size)
 {
+    if (!is_counting)
+        return TAKE(realloc(ptr, size));
     const size_t before = size_of(ptr);
-    void *block = ready() ? next.realloc(ptr, size) : NULL;
+    void *block = next.realloc(ptr, size);
     if (block || !size)
         COUNT(COUNTER_FREED_BYTES) += before;
     return taken(block);
@@ -99,14 +107,17 @@ EXPORT void *realloc(void *ptr, size_t size)
 
 EXPORT void free(void *ptr)
 {
-    COUNT(COUNTER_FREED_BYTES) += size_of(ptr);
+    if (LIKELY(is_counting))
+        COUNT(COUNTER_FREED_BYTES) += size_of(ptr);
     if (ready())
         next.free(ptr);
 }
 
 EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-    const int code = ready() ? next.posix_memalign(memptr, alignment, size) : ENOMEM;
+    if (!is_counting)
+        return ready() ? next.posix_memalign(memptr, alignment, size) : ENOMEM;
+    const int code = next.posix_memalign(memptr, alignment, size);
     if (!code)
         taken(*memptr);
     return code;
@@ -114,21 +125,21 @@ EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size)
 {
-    return ready() ? taken(next.aligned_alloc(alignment, size)) : NULL;
+    return TAKE(aligned_alloc(alignment, size));
 }
 
 EXPORT void *memalign(size_t alignment, size_t size)
 {
-    return ready() ? taken(next.memalign(alignment, size)) : NULL;
+    return TAKE(memalign(alignment, size));
 }
 
 EXPORT void *valloc(size_t size)
 {
-    return ready() ? taken(next.valloc(size)) : NULL;
+    return TAKE(valloc(size));
 }
 
 EXPORT const uint64_t *nanolap_allocator_counts_(void)
 {
     check_allocator();
-    return can_measure ? counts : NULL;
+    return is_counting ? counts : NULL;
 }

@@ -67,6 +67,15 @@ Test(counters, any_allocator_is_counted_through_the_preloaded_library)
     cr_assert_eq(count_within("allocated", 2, BLOCKS, BLOCKS), TRANSACTIONS);
 }
 
+Test(counters, a_leak_checker_is_left_undisturbed)
+{
+    build_program("counted", "-fsanitize=address");
+    const struct result result = sh("nanolap record -c allocations -- ./counted 1");
+    cr_assert_eq(result.status, 0, "%s", result.err);
+    assert_contains(result.err, "cannot count allocations");
+    cr_assert_eq(count_within("allocated", 0, COUNTER_NONE, COUNTER_NONE), 2);
+}
+
 Test(counters, the_library_is_preloaded_only_for_allocations)
 {
     build_program("counted", "");
