@@ -43,16 +43,23 @@ static bool loops_longer(const struct why_segment *segment)
     return segment->passes.slow >= MAX(2 * segment->passes.typical, 2);
 }
 
+/* What held up a queue, if one thing did. */
+static void obstacle_add(char **text, const struct why_segment *segment)
+{
+    const struct why_activity *most = segment->meanwhile->activities;
+    if (most->from && most->share >= 0.5 && strcmp(most->to, segment->to) != 0)
+        sentence_add(text, " ", "behind %s -> %s", most->from, most->to);
+    else if (segment->meanwhile->preempted_share >= 0.5)
+        sentence_add(text, " ", "while the resuming thread was preempted");
+}
+
 /* "a -> b, where the thread was blocked" */
 static void place_add(char **text, const struct why_segment *segment)
 {
-    const struct why_meanwhile *meanwhile = segment->meanwhile;
     sentence_add(text, " ", "%s -> %s, where %s", segment->from, segment->to,
                  why_causes[segment->cause].phrase);
-    if (meanwhile && segment->cause == CAUSE_QUEUED && meanwhile->activities->from &&
-        meanwhile->activities->share >= 0.5 && strcmp(meanwhile->activities->to, segment->to) != 0)
-        sentence_add(text, " ", "behind %s -> %s", meanwhile->activities->from,
-                     meanwhile->activities->to);
+    if (segment->meanwhile && segment->cause == CAUSE_QUEUED)
+        obstacle_add(text, segment);
     if (loops_longer(segment) && segment->cause != CAUSE_PREEMPTED)
         sentence_add(text, ", ", "going round %.0f times instead of %.0f", segment->passes.slow,
                      segment->passes.typical);
