@@ -29,6 +29,7 @@ Test(counters, the_kernels_counts_are_true_for_ordinary_users)
 
 Test(counters, a_metric_given_to_record_is_checked_first_and_goes_with_the_trace)
 {
+    need_plain_build();
     build_program("counted", "");
     const struct result result = sh("nanolap record -c cs --metric 'x=faults/2' -- echo ran");
     cr_assert(result.status == 125 && !*result.out);
@@ -61,6 +62,7 @@ static void assert_bytes(int64_t most)
 
 Test(counters, any_allocator_is_counted_through_the_preloaded_library)
 {
+    need_plain_build();
     build_program("counted", "");
     sh_ok("nanolap record -c allocated-bytes,freed-bytes,allocations -- sh -c './counted 10; :'");
     assert_bytes(BYTES + 256);
