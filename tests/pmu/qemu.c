@@ -16,7 +16,7 @@ static const char *boot(const char *cpu, const char *script)
 }
 
 /* The probes' own instructions cancel out, unless the group changed between the two loops, or a
- * probe took a new chunk. */
+ * probe took a new chunk or was interrupted in a reading. */
 static void assert_exact(const char *path, size_t column, size_t pairs)
 {
     const struct deltas *loops = deltas_read(path, "looped");
@@ -30,7 +30,7 @@ static void assert_exact(const char *path, size_t column, size_t pairs)
     }
     cr_log_info("%s: %zu of %zu pairs are inexact; the first loop took %ld", path, inexact,
                 loops->segments.count / 2, loops->segments.items->columns[column]);
-    cr_assert_leq(inexact, 2);
+    cr_assert_leq(inexact, 4);
 }
 
 Test(qemu, a_loops_instructions_are_exact_and_each_obstacle_is_named)
