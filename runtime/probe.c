@@ -18,6 +18,18 @@ uint64_t probe_identity(const struct probe *probe)
     return hash;
 }
 
+/* The compiler is often given a relative path, where an editor shows the whole one. */
+static bool is_longer_path(const char *path, const char *file)
+{
+    if (*file == '/' || (*path != '/' && strncmp(path, "./", 2) != 0))
+        return false;
+    while (strncmp(file, "./", 2) == 0 || strncmp(file, "../", 3) == 0)
+        file = strchr(file, '/') + 1;
+    const size_t length = strlen(path), tail = strlen(file);
+    return length > tail && path[length - tail - 1] == '/' &&
+           strcmp(path + length - tail, file) == 0;
+}
+
 static bool place_matches(const struct probe *probe, const char *pattern, const char *colon)
 {
     char line[16], file[PATH_MAX];
@@ -30,7 +42,7 @@ static bool place_matches(const struct probe *probe, const char *pattern, const 
             return true;
         tail = strchr(tail, '/');
         if (!tail)
-            return false;
+            return is_longer_path(file, probe->file);
     }
 }
 

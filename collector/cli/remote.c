@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -122,6 +123,16 @@ bool remote_has_exited(const struct remote *remote)
            (strstr(status, "State:\tZ") && strstr(status, "Threads:\t1\n"));
 }
 
+/* Reports and `top -H` show thread ids, which look like pids. */
+static long process_of(pid_t id)
+{
+    static const char label[] = "\nTgid:";
+    char status[512];
+    system_read(status, sizeof(status), "/proc/%d/status", id);
+    const char *field = strstr(status, label);
+    return field ? strtol(field + strlen(label), NULL, 10) : id;
+}
+
 static int silent(pid_t pid, struct error *error)
 {
     return error_set(error, ETIMEDOUT, "process %d did not answer in %d s. Is it stopped?", pid,
@@ -135,6 +146,10 @@ int remote_open(struct remote *remote, const struct arguments *arguments, struct
     *remote = (struct remote){-1, (pid_t)pid, option_text(arguments, "socket", NULL)};
     if (status < 0 || !pid)
         return status < 0 ? status : error_set(error, EINVAL, "name a process with -p PID");
+    const long process = process_of(remote->pid);
+    if (process != pid)
+        return error_set(error, EINVAL, "%d is a thread of process %ld: use -p %ld", remote->pid,
+                         process, process);
     const int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + STARTUP_NS;
     while ((remote->fd = dial_process(remote)) < 0) {
         if (remote_has_exited(remote))

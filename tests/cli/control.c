@@ -47,6 +47,24 @@ Test(control, probes_are_toggled_by_name_and_by_place)
         "order_booked order_parsed risk\norder_booked risk\n");
 }
 
+Test(control, a_whole_path_matches_the_relative_one_that_was_compiled)
+{
+    sh_ok(
+        "mkdir src build; printf '#include <nanolap.h>\\nint main(){NANOLAP_PROBE(a);}' >src/a.c\n"
+        "cd build && cc -I $NANOLAP_SOURCE/probes ../src/a.c -o ../a");
+    sh_ok("nanolap record -e $PWD/src/a.c:2 -- ./a && nanolap record -e ./src/a.c:2 -- ./a");
+    cr_assert_eq(sh("nanolap record -e $PWD/other/a.c:2 -- ./a").status, 125);
+    cr_assert_eq(sh("nanolap record -e $PWD/mysrc/a.c:2 -- ./a").status, 125);
+}
+
+Test(control, a_thread_id_is_answered_with_its_process)
+{
+    assert_contains(
+        sh_ok(LIVE("on; nanolap probes -p $(ls /proc/$pid/task | grep -vxm1 $pid) 2>&1 |"
+                   "sed s/$pid$/PID/ || true")),
+        "use -p PID");
+}
+
 Test(control, hand_offs_are_on_while_a_begin_is)
 {
     cr_assert_str_eq(sh_ok(LIVE("nanolap enable -p $pid received; nanolap disable -p $pid queued\n"
