@@ -125,7 +125,7 @@ static void print_missing(const struct advice *advice)
                      "Some costs are not available. Record again, and give advise all the traces:");
         titled = true;
         /* Unwrapped, to be copied. */
-        printf("  %-11s  nanolap record -c %s\n", cost->name,
+        printf("  %s\n    nanolap record -c %s\n", cost->name,
                term_text(cost->record, 8 * TERM_COLUMNS).text);
     }
 }
