@@ -1,11 +1,14 @@
 #include "base/outfile.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { LINKS_MAX = 40, PART_SUFFIX_BYTES = 16 };
 
 static int write_failed(const char *path, struct error *error)
 {
@@ -18,7 +21,9 @@ static FILE *open_beside(struct outfile *file, const struct stat *old)
     if (old && access(file->path, W_OK) != 0)
         return NULL;
     char *part;
-    if (asprintf(&part, "%s.%d.part", file->path, getpid()) < 0)
+    const char *name = basename(file->path);
+    const size_t kept = (size_t)(name - file->path) + strnlen(name, NAME_MAX - PART_SUFFIX_BYTES);
+    if (asprintf(&part, "%.*s.%d.part", (int)kept, file->path, getpid()) < 0)
         return NULL;
     unlink(part);
     FILE *stream = fopen(part, "wxe");
@@ -32,14 +37,33 @@ static FILE *open_beside(struct outfile *file, const struct stat *old)
     return stream;
 }
 
+/* Where a file that does not exist yet would be made: realpath() refuses a link to one. */
+static char *link_target(const char *path)
+{
+    char *place = strdup(path), target[PATH_MAX];
+    ssize_t size;
+    for (int links = 0; place && (size = readlink(place, target, sizeof(target))) > 0; links++) {
+        const int folder = *target == '/' ? 0 : (int)(basename(place) - place);
+        char *next;
+        errno = ELOOP;
+        if (links == LINKS_MAX || asprintf(&next, "%.*s%.*s", folder, place, (int)size, target) < 0)
+            next = NULL;
+        free(place);
+        place = next;
+    }
+    return place;
+}
+
 int outfile_open(struct outfile *file, const char *path, struct error *error)
 {
     struct stat old;
     const bool standard = strcmp(path, "-") == 0, exists = !standard && stat(path, &old) == 0;
     const bool regular = exists && S_ISREG(old.st_mode);
     /* A symbolic link stays, and its target is replaced. */
-    *file = (struct outfile){.path = regular ? realpath(path, NULL) : strdup(path)};
-    errno = ENOENT;
+    *file = (struct outfile){.path = regular              ? realpath(path, NULL)
+                                     : exists || standard ? strdup(path)
+                                                          : link_target(path)};
+    errno = *path ? errno : ENOENT;
     if (file->path && *path)
         file->stream = standard             ? stdout
                        : exists && !regular ? fopen(path, "we")

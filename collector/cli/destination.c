@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -66,10 +67,18 @@ int destination_add_flight(struct destination *destination, struct recording *re
     return status;
 }
 
+/* Another recording may have put its trace there meanwhile. */
+static void remove_own_file(const struct outfile *file)
+{
+    struct stat ours;
+    if (file->stream && fstat(fileno(file->stream), &ours) == 0 && ours.st_nlink)
+        unlink(file->path);
+}
+
 void destination_abandon(struct destination *destination)
 {
     if (destination->is_new)
-        unlink(destination->path);
+        remove_own_file(&destination->file);
     flight_free(destination->flight);
     outfile_discard(&destination->file);
     *destination = (struct destination){0};

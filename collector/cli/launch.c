@@ -207,6 +207,11 @@ int launch_preload(const char *library, struct error *error)
     const int status = launch_find_library(library, path, error);
     if (status < 0)
         return status;
+    if (strchr(path, ':'))
+        return error_set(error, EINVAL,
+                         "cannot preload %s: the loader takes ':' for a separator. Put nanolap in "
+                         "a folder with none in its path.",
+                         path);
     const bool has_space = strchr(path, ' '); /* which LD_PRELOAD takes for a separator */
     append_variable("LD_PRELOAD", has_space ? library : path);
     if (has_space)

@@ -1,7 +1,9 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/names.h"
 #include "cli/command.h"
@@ -96,8 +98,20 @@ static int dispatch(int argc, char **argv)
     return command ? command_run(command, argc - 1, argv + 1) : EXIT_ERROR;
 }
 
+/* A file that took the place of a closed stream would have our messages written into it. The
+ * stand-ins can be neither read nor written, and no command inherits them. */
+static void reserve_streams(void)
+{
+    int fd;
+    while ((fd = open("/", O_PATH | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
 int main(int argc, char **argv)
 {
+    reserve_streams();
     const int status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || (ferror(stdout) && status == EXIT_DONE))
         return cli_fail("cannot write the output: %s", strerror(errno));

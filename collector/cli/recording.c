@@ -170,6 +170,14 @@ int recording_start(struct recording *recording, struct error *error)
     return status;
 }
 
+/* A shell would have said so, but it sees only our exit status. Like one, this passes over the
+ * signals that are no news. */
+static void mention_signal(const struct recording *recording, int number)
+{
+    if (!recording->was_interrupted && number != SIGINT && number != SIGPIPE)
+        cli_say("%s was ended by signal %d (%s)", recording->argv[0], number, strsignal(number));
+}
+
 /* Returns whether any descendant is left. */
 static bool reap(struct recording *recording)
 {
@@ -180,6 +188,8 @@ static bool reap(struct recording *recording)
             continue;
         recording->child = 0;
         recording->child_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+        if (WIFSIGNALED(status))
+            mention_signal(recording, WTERMSIG(status));
         recording->lively_ns = clock_ns(CLOCK_MONOTONIC);
         session_flush(recording->session);
         recording->processes_seen = session_totals(recording->session).processes;

@@ -83,7 +83,8 @@ static int input_file_open(struct input_file *file, const char *path, bool recog
     struct stat found;
     const bool regular =
         strcmp(path, "-") != 0 && stat(file->path, &found) == 0 && S_ISREG(found.st_mode);
-    if (!status && (!regular || (file->format == INPUT_TRACE && !source.file_bytes)))
+    const bool is_encoded = regular && found.st_size && !source.file_bytes;
+    if (!status && (!regular || (file->format == INPUT_TRACE && is_encoded)))
         status = make_copy(file, &source, error);
     source_close(&source);
     return status < 0 ? error_prefix(error, status, "%s", file->name) : 0;

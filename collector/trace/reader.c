@@ -14,8 +14,11 @@ bool trace_recognise(const uint8_t *bytes, size_t size)
     return size >= strlen(TRACE_MAGIC) && memcmp(bytes, TRACE_MAGIC, strlen(TRACE_MAGIC)) == 0;
 }
 
-static int not_a_trace(struct error *error)
+static int not_a_trace(const struct trace_reader *reader, struct error *error)
 {
+    if (reader->pending.count >= 2 && memcmp(reader->pending.items, "\x1f\x8b", 2) == 0)
+        return error_set(error, EINVAL,
+                         "it is gzipped. Unpack it, or pipe it from zcat and name '-'.");
     return error_set(error, EINVAL, "not a nanolap trace. 'nanolap record' makes one.");
 }
 
@@ -116,7 +119,7 @@ static int take_header(struct trace_reader *reader, const uint8_t *bytes, struct
                          "this is a baseline, which holds no timelines. 'nanolap compare' reads "
                          "one, and so does 'nanolap report', from a file and without --html.");
     if (!trace_recognise(bytes, sizeof(header)) && !(versioned && header.version == TRACE_VERSION))
-        return not_a_trace(error);
+        return not_a_trace(reader, error);
     if (header.version > TRACE_VERSION && versioned)
         return error_set(error, ENOTSUP,
                          "the trace has format version %u, and this nanolap reads up to version "
@@ -177,7 +180,7 @@ int trace_reader_finish(struct trace_reader *reader, struct error *error)
         status = error_set(error, EINVAL, "the file is empty, so it is not a nanolap trace");
     if (!status && !reader->started &&
         !trace_recognise(reader->pending.items, reader->pending.count))
-        status = not_a_trace(error);
+        status = not_a_trace(reader, error);
     if (!status && !reader->catalog->ns_per_tick)
         status =
             error_set(error, EINVAL,

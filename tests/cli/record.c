@@ -79,6 +79,51 @@ Test(record, a_failed_recording_leaves_the_earlier_trace, .init = build_steps)
                  7);
 }
 
+Test(record, a_failed_recording_leaves_a_trace_that_came_meanwhile)
+{
+    cr_assert_eq(sh("nanolap record -- sh -c 'echo other >new; mv new nanolap.lap'").status, 125);
+    cr_assert_str_eq(sh_ok("cat nanolap.lap"), "other\n");
+}
+
+Test(record, the_output_may_be_a_link_to_a_new_file_or_have_a_long_name, .init = build_steps)
+{
+    sh_ok("mkdir a b; ln -s ../b/new.lap a/link; ln -s $PWD/a/link first; ln -s loop loop");
+    sh_ok("! nanolap record -o first -- true && [ -L first -a ! -e b/new.lap ]");
+    sh_ok("nanolap record -o first -- ./host_steps work=1 && [ -L first -a -L a/link ]");
+    sh_ok("nanolap report b/new.lap");
+    check_refused("-o loop -- ./host_steps work=1", "symbolic links");
+    sh_ok("nanolap record -o %0255d -- ./host_steps work=1 && nanolap report %0255d", 0, 0);
+}
+
+Test(record, a_command_that_a_signal_ended_is_mentioned, .init = build_steps)
+{
+    const struct result run = sh("nanolap record -- sh -c './host_steps work=1; kill -9 $$'");
+    cr_assert_eq(run.status, 137);
+    assert_contains(run.err, "sh was ended by signal 9 (Killed)");
+}
+
+Test(record, a_warning_to_a_closed_stream_stays_out_of_the_trace, .init = build_steps)
+{
+    sh_ok("nanolap record -e '*' -e absent -- env ./host_steps work=9 2>&-");
+    assert_contains(sh_ok("nanolap report --json nanolap.lap"), "\"skipped_bytes\": 0");
+}
+
+Test(record, a_runtime_that_cannot_be_preloaded_is_named, .init = build_steps)
+{
+    const struct result run = sh("mkdir a:b; cp -a $NANOLAP_BUILD/{nanolap,libnanolap*.so*} a:b\n"
+                                 "a:b/nanolap record -- ./host_steps work=1");
+    cr_assert_eq(run.status, 125);
+    assert_contains(run.err, "takes ':' for a separator");
+}
+
+Test(record, a_packed_or_empty_trace_is_refused_by_name, .init = build_steps)
+{
+    sh_ok("nanolap record -- ./host_steps work=9 && gzip nanolap.lap && touch empty");
+    assert_contains(sh("nanolap report nanolap.lap.gz").err, "nanolap.lap.gz: it is gzipped");
+    assert_contains(sh("nanolap why empty").err, "nanolap: empty: ");
+    sh_ok("zcat nanolap.lap.gz | nanolap report -");
+}
+
 Test(record, the_command_keeps_its_streams_and_signal_settings, .init = build_steps)
 {
     const char *look =
