@@ -242,9 +242,21 @@ static void step_tell_clock(void)
     tell("clock_ms", now.tv_sec * 1000 + now.tv_nsec / 1000000);
 }
 
+static bool is_stopped(pid_t pid)
+{
+    char path[64], state = 0;
+    snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+    FILE *file = fopen(path, "r");
+    REQUIRE(file && fscanf(file, "%*s %*s %c", &state) == 1 && fclose(file) == 0);
+    return state == 'T';
+}
+
 static void step_signal_recorder(long number)
 {
     REQUIRE(!recorder() || kill(recorder(), (int)number) == 0);
+    /* Its collector goes on until its main thread has had a CPU and taken the signal. */
+    while (recorder() && number == SIGSTOP && !is_stopped(recorder()))
+        usleep(1000);
 }
 
 static bool has_pool(void)
