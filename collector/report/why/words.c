@@ -87,8 +87,8 @@ static void blame_add(char **text, const struct why_group *group)
     const double preempted = preempted_share(group);
     if (first->cause == CAUSE_PREEMPTED && preempted >= MAX(first->share + 0.15, 0.6)) {
         sentence_add(text, ". ",
-                     "Preemption is %s of it in all, across the route: look at what else runs on "
-                     "these CPUs",
+                     "Preemption is %s of it in all, across the route: see what else runs on "
+                     "these CPUs, or look past it with --where 'preempted == 0'",
                      sentence_percent(preempted).text);
     } else if (group->segments.count > 1 && first[1].share >= 0.2) {
         sentence_add(text, ". ", "Another %s is in", sentence_percent(first[1].share).text);
@@ -231,12 +231,14 @@ char *why_outlier_text(const struct why_group *group)
 
 char *why_lesser_text(const struct why_group *group)
 {
-    if (!group->lesser_count || group->verdict == WHY_NO_TAIL)
+    const struct why_segment *first = group->segments.items, *lesser = &group->lesser;
+    if (!group->lesser_count || group->verdict == WHY_NO_TAIL ||
+        (lesser->from == first->from && lesser->to == first->to && lesser->cause == first->cause))
         return NULL;
     char *text = sentence("There is a lesser tail too: %s of about %s",
                           term_plural(group->lesser_count, "slow one").text,
                           units_duration(group->lesser_ns).text);
-    leader_add(&text, &group->lesser);
+    leader_add(&text, lesser);
     return text;
 }
 
