@@ -187,6 +187,8 @@ static int start_thread(struct session *session, const struct session_options *o
     facts_write(&collector->writer, options, collector->timebase.source);
     counters_describe(options->counters, &collector->writer);
     os_watch_open(collector, options->os_scope);
+    /* A machine's first perf event takes over 10 ms to open, which is no part of the run. */
+    timebase_move_origin(&collector->timebase);
     int status = collector_open(collector);
     if (collector->pool.is_lasting)
         journal_open(collector, session->source.shm_id, options->recoverable_path);

@@ -81,12 +81,12 @@ static struct moment moment_now(struct timebase *timebase)
 static void measure_rate(struct timebase *timebase, int64_t least_ns)
 {
     while (timebase->source == CLOCK_SOURCE_CPU) {
-        const struct moment now = moment_now(timebase), *origin = &timebase->origin;
-        const int64_t ns = now.raw_ns - origin->raw_ns;
-        if (now.ticks < origin->ticks) {
-            timebase->origin = now;
-        } else if (ns >= least_ns && now.ticks > origin->ticks) {
-            timebase->ticks_per_ns = (double)(now.ticks - origin->ticks) / (double)ns;
+        const struct moment now = moment_now(timebase), *first = &timebase->first;
+        const int64_t ns = now.raw_ns - first->raw_ns;
+        if (now.ticks < first->ticks) {
+            timebase->first = timebase->origin = now;
+        } else if (ns >= least_ns && now.ticks > first->ticks) {
+            timebase->ticks_per_ns = (double)(now.ticks - first->ticks) / (double)ns;
             return;
         } else if (least_ns - ns > ROUGH_NS) {
             usleep((useconds_t)((least_ns - ns) / 1000));
@@ -97,8 +97,14 @@ static void measure_rate(struct timebase *timebase, int64_t least_ns)
 void timebase_start(struct timebase *timebase, enum clock_source source)
 {
     *timebase = (struct timebase){.source = source, .ticks_per_ns = 1};
-    timebase->origin = moment_now(timebase);
+    timebase->first = moment_now(timebase);
     measure_rate(timebase, ROUGH_NS);
+    timebase_move_origin(timebase);
+    timebase->first = timebase->origin;
+}
+
+void timebase_move_origin(struct timebase *timebase)
+{
     timebase->origin = timebase->last = moment_now(timebase);
 }
 

@@ -10,6 +10,7 @@ struct moment {
 struct timebase {
     enum clock_source source;
     double ticks_per_ns; /* rough until timebase_calibrate() */
+    struct moment first; /* from which the rate is measured */
     struct moment origin, last;
     int64_t doubt_ticks; /* how far off `last` may be */
 };
@@ -23,8 +24,10 @@ const char *timebase_name(enum clock_source source);
 
 /* Takes the origin. */
 void timebase_start(struct timebase *timebase, enum clock_source source);
-/* Measures the rate over all the time since, waiting until that is enough, and gives the trace's
- * CLOCK record. */
+/* Makes the recording start now. */
+void timebase_move_origin(struct timebase *timebase);
+/* Measures the rate over all the time since timebase_start(), waiting until that is enough, and
+ * gives the trace's CLOCK record. */
 struct record timebase_calibrate(struct timebase *timebase, const struct pool_settings *settings);
 /* Takes a new `last`. True if the ticks have not kept pace with the kernel's clock. */
 bool timebase_advance(struct timebase *timebase);

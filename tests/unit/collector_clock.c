@@ -1,5 +1,6 @@
 /* The collector, given made-up times in a pool. */
 #include <criterion/criterion.h>
+#include <unistd.h>
 
 #include "runtime/pool_list.h"
 #include "session/collector.h"
@@ -95,4 +96,15 @@ Test(collector_clock, a_jump_either_way_is_recorded_and_steady_time_is_not)
         expected += jumps_ticks[i] != 0;
         cr_assert_eq(catalog.clock_jumps, expected);
     }
+}
+
+Test(collector_clock, a_recording_starts_after_its_own_set_up)
+{
+    struct timebase timebase;
+    timebase_start(&timebase, CLOCK_SOURCE_KERNEL);
+    usleep(1000);
+    const int64_t ready_ticks = clock_read(CLOCK_SOURCE_KERNEL);
+    timebase_move_origin(&timebase);
+    const struct record record = timebase_calibrate(&timebase, &collector.pool.settings);
+    cr_assert_geq(record.clock.origin_ticks, ready_ticks);
 }
