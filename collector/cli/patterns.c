@@ -35,6 +35,20 @@ int patterns_check(const struct patterns *patterns, const struct probe_list *lis
     return 0;
 }
 
+int patterns_check_names(const struct names *saved, const struct probe_list *list,
+                         struct error *error)
+{
+    struct names present = {0};
+    ARRAY_EACH (probe, list->probes)
+        MUST(names_add(&present, probe->source.name, strlen(probe->source.name)) >= 0);
+    int status = 0;
+    ARRAY_EACH (name, saved->texts)
+        if (!status && names_find(&present, *name) < 0)
+            status = error_prefix(error, unmatched(*name, list, error), "--probes");
+    names_free(&present);
+    return status;
+}
+
 int patterns_check_live(const struct patterns *patterns, const struct probe_list *list,
                         struct error *error)
 {

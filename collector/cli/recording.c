@@ -279,6 +279,24 @@ int recording_reap(struct recording *recording)
     return recording->child_status;
 }
 
+static int review_selection(const struct recording *recording, const struct pool *pool,
+                            struct error *error)
+{
+    if (!recording->patterns.text.count && !recording->saved_names.texts.count)
+        return 0;
+    struct probe_list seen = {0};
+    uint8_t packed[PROBE_PACKED_MAX];
+    struct probe probe;
+    for (uint16_t id = 1; id < PROBE_ID_MAX; id++)
+        if (id < pool->header->next_id && pool_definition(pool, id, packed, &probe))
+            probe_list_add(&seen, &probe, STATE_UNKNOWN);
+    probe_list_sort(&seen);
+    const int status = patterns_check(&recording->patterns, &seen, error)
+                           ?: patterns_check_names(&recording->saved_names, &seen, error);
+    probe_list_free(&seen);
+    return status;
+}
+
 int recording_review(struct recording *recording, struct error *error)
 {
     const struct pool *pool = session_pool(recording->session);
@@ -296,15 +314,7 @@ int recording_review(struct recording *recording, struct error *error)
     if (!totals.probes)
         return recording->argv ? launch_explain_silence(&recording->launch, recording->argv, error)
                                : error_set(error, ENOENT, "the process has no probes");
-    struct probe_list seen = {0};
-    uint8_t packed[PROBE_PACKED_MAX];
-    struct probe probe;
-    for (uint16_t id = 1; recording->patterns.text.count && id < PROBE_ID_MAX; id++)
-        if (id < pool->header->next_id && pool_definition(pool, id, packed, &probe))
-            probe_list_add(&seen, &probe, STATE_UNKNOWN);
-    probe_list_sort(&seen);
-    int status = patterns_check(&recording->patterns, &seen, error);
-    probe_list_free(&seen);
+    int status = review_selection(recording, pool, error);
     if (status == 0 && !totals.enabled_probes)
         status = error_set(error, ENOENT, "none of the chosen probes is in %s", name);
     return status < 0 ? status : counters_review(&recording->plan, pool, error);
@@ -319,5 +329,6 @@ void recording_free(struct recording *recording)
     free(recording->patterns.text.items);
     free(recording->choices.items);
     free(recording->facts.items);
+    names_free(&recording->saved_names);
     names_free(&recording->strings);
 }

@@ -18,6 +18,7 @@ struct recording {
     struct patterns patterns;
     struct counter_plan plan;
     ARRAY(uint64_t) choices;
+    struct names saved_names; /* those that --probes turns on */
     ARRAY(struct session_fact) facts;
     struct names strings;
     sigset_t signals, signals_before;

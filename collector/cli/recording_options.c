@@ -70,13 +70,13 @@ static int read_baseline(struct recording *recording, const char *path, struct e
 {
     struct probe_list baseline = {0};
     int status = probe_baseline_load(&baseline, path, error);
-    bool any = false;
     ARRAY_EACH (saved, baseline.probes) {
         saved->source.enabled = saved->state != STATE_OFF;
-        any |= saved->source.enabled;
+        const char *name = saved->source.name;
+        MUST(!saved->source.enabled || names_add(&recording->saved_names, name, strlen(name)) >= 0);
         recording_choose(recording, &saved->source);
     }
-    if (status == 0 && !any)
+    if (status == 0 && !recording->saved_names.texts.count)
         status = error_set(error, EINVAL, "no probe is enabled in %s", path);
     probe_list_free(&baseline);
     return status;

@@ -124,6 +124,18 @@ Test(control, a_baseline_enables_exactly_the_saved_set)
         "1\norder_parsed risk\n");
 }
 
+Test(control, a_saved_probe_that_the_program_lacks_is_named)
+{
+    write_file(
+        "p.json",
+        "[{\"name\": \"risk\"}, {\"name\": \"sennt\"}, {\"name\": \"gone\", \"enabled\": false}]");
+    const struct result run =
+        sh(WITH_SERVICE("nanolap record --probes p.json -- ./service",
+                        "until_true 'nanolap tree nanolap.lap 2>&- | grep risk'"));
+    cr_assert_eq(run.status, 0, "%s", run.err);
+    assert_contains(run.err, "warning: --probes: no probe matches 'sennt'. Did you mean 'sent'?");
+}
+
 Test(control, patterns_apply_to_a_plugin_that_is_loaded_later)
 {
     cr_assert_str_eq(
