@@ -368,6 +368,22 @@ Test(why, finds_a_period_in_time_among_uneven_arrivals)
     cr_assert(json_is_null(json_at(cluster, "every")));
 }
 
+Test(why, a_short_stall_anywhere_every_4_ms_is_likened_to_the_timer_tick)
+{
+    struct script *script = script_open("t.lap");
+    uint64_t random = 1;
+    for (int at = 0, due = 4000000; at < 200000000;) {
+        at += 10000 + (int)random_below(&random, 100000);
+        const int stall = at >= due ? 8000 : 0, early = (due / 4000000) % 2 * stall;
+        due += stall ? 4000000 : 0;
+        script_add(script, "1 %d begin a; 1 %d probe b; 1 %d end c", at, at + 1000 + early,
+                   at + 2000 + stall);
+    }
+    script_close(script);
+    assert_contains(text_at(sh_json("nanolap why t.lap --json"), "routes.0.clusters.0.text"),
+                    "every 4.00 ms, like the kernel's timer tick");
+}
+
 Test(why, names_what_the_resuming_thread_did_meanwhile)
 {
     struct script *script = script_open("t.lap");

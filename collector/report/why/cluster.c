@@ -211,6 +211,20 @@ static size_t marks_choose(struct group_work *group, double least_ns, struct mar
     return count;
 }
 
+/* A tick comes at one of the kernel's rates, is short, and falls on segments by their length. */
+static bool looks_like_tick(const struct why_group *group, double period_ns)
+{
+    static const double rates_hz[] = {100, 250, 300, 1000};
+    const double tick_ns_max = 50e3;
+    const struct why_segment *first = group->segments.items;
+    bool on_time = false;
+    for (size_t i = 0; i < COUNT_OF(rates_hz); i++)
+        on_time |= fabs(period_ns * rates_hz[i] / 1e9 - 1) < 0.005;
+    return on_time && first->cause <= CAUSE_ON_CPU && group->segments.count > 1 &&
+           group->ns.slow - group->ns.typical < tick_ns_max &&
+           first->share < MIN(first->ns.typical / group->ns.typical + 0.2, 0.9);
+}
+
 static void clusters_find(const struct why *why, struct group_work *group, struct mark *marks,
                           size_t count)
 {
@@ -219,8 +233,10 @@ static void clusters_find(const struct why *why, struct group_work *group, struc
     struct why_cluster found;
     const bool in_window = window_find(group, marks, count);
     qsort(marks, count, sizeof(*marks), by_trace_and_start);
-    if (!in_window && period_find(marks, count, has_every_transaction(why->query), &found))
+    if (!in_window && period_find(marks, count, has_every_transaction(why->query), &found)) {
+        found.is_tick = !found.every && looks_like_tick(&group->group, found.period_ns);
         cluster_add(&group->group, found);
+    }
     features_find(why, group, count);
     /* Any sequence number is large in a late burst. */
     if (!in_window && range_find(why, group, &found))

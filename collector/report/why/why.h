@@ -91,6 +91,7 @@ struct why_cluster {
     double from_ns, to_ns;   /* WARM_UP and BURST, from the start of the recording */
     double period_ns;        /* PERIOD */
     uint64_t every;          /* PERIOD: the same in transactions, if that is exact; else 0 */
+    bool is_tick;            /* PERIOD: it looks like the kernel's timer interrupt */
     const char *point;       /* DATA, TAG and RANGE */
     uint32_t index;          /* DATA and RANGE: which of the point's values */
     int64_t value;           /* DATA, a RANGE's least, or a THREAD's tid */

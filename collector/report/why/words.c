@@ -257,8 +257,9 @@ static char *cluster_place(const struct why_cluster *cluster)
             return sentence("come at a fixed period: every %s transactions, about every %s",
                             units_count(cluster->every).text,
                             units_duration(cluster->period_ns).text);
-        return sentence("come at a fixed period: every %s",
-                        units_duration(cluster->period_ns).text);
+        return sentence("come at a fixed period: every %s%s",
+                        units_duration(cluster->period_ns).text,
+                        cluster->is_tick ? ", like the kernel's timer tick" : "");
     case CLUSTER_THREAD:
         return sentence("ran on thread %" PRId64, cluster->value);
     case CLUSTER_DATA:
