@@ -287,8 +287,8 @@ static int review_selection(const struct recording *recording, const struct pool
     struct probe_list seen = {0};
     uint8_t packed[PROBE_PACKED_MAX];
     struct probe probe;
-    for (uint16_t id = 1; id < PROBE_ID_MAX; id++)
-        if (id < pool->header->next_id && pool_definition(pool, id, packed, &probe))
+    for (uint32_t id = 1; id < PROBE_ID_MAX; id++)
+        if (id < pool->header->next_id && pool_definition(pool, (uint16_t)id, packed, &probe))
             probe_list_add(&seen, &probe, STATE_UNKNOWN);
     probe_list_sort(&seen);
     const int status = patterns_check(&recording->patterns, &seen, error)

@@ -43,8 +43,9 @@ Test(advise, a_missing_input_is_not_available_and_says_what_to_record)
                      "nanolap record -c cycles,instructions,dTLB-load-misses,iTLB-load-misses");
     cr_assert_not(json_at(advice, "not_available.branch"));
     assert_contains(sh_ok("nanolap advise a.lap"), "not available");
-    script_write("amd.lap", "info cpu AuthenticAMD-25-11-1; 1 0 scope r; 1 9 scope_end r");
-    cr_assert_str_eq(sh_ok("nanolap advise amd.lap | awk 'length > 100'"), "");
+    script_write("bare.lap", "1 0 scope r; 1 9 scope_end r");
+    assert_contains(sh_ok("nanolap advise bare.lap"), "-c \\\n      cycles,");
+    cr_assert_str_eq(sh_ok("nanolap advise bare.lap | awk 'length > 100'"), "");
 }
 
 Test(advise, runs_with_different_counters_and_spellings_add_up)

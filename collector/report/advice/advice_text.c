@@ -124,8 +124,10 @@ static void print_missing(const struct advice *advice)
             term_say(STYLE_BOLD,
                      "Some costs are not available. Record again, and give advise all the traces:");
         titled = true;
-        /* Unwrapped, to be copied. */
-        printf("  %s\n    nanolap record -c %s\n", cost->name,
+        /* It is to be copied, so it breaks only where a shell allows. */
+        static const char lead[] = "    nanolap record -c ";
+        const bool fits = strlen(lead) + strlen(cost->record) <= TERM_COLUMNS;
+        printf("  %s\n%s%s%s\n", cost->name, lead, fits ? "" : "\\\n      ",
                term_text(cost->record, 8 * TERM_COLUMNS).text);
     }
 }
