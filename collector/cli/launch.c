@@ -114,7 +114,7 @@ static int examine(struct launch *launch, const struct elf_program *program, str
     if (is_static && !elf_image_has_runtime(&program->modules.items[0].image))
         return error_set(error, ENOEXEC,
                          "%s is statically linked, so the runtime cannot be preloaded. Link it "
-                         "with libnanolap.a, after -Wl,-u,nanolap_listen for gold or lld.",
+                         "with libnanolap.a -lm, after -Wl,-u,nanolap_listen for gold or lld.",
                          launch->path);
     if (gains_privileges(launch->path))
         return error_set(error, EPERM,

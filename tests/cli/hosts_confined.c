@@ -148,7 +148,7 @@ Test(hosts_confined, a_static_program_works_with_the_archive_and_is_told_to_use_
     build_program("host_steps", "-static");
     const struct result run = sh("nanolap record -- " STEPS);
     cr_assert_eq(run.status, 125);
-    assert_contains(run.err, "libnanolap.a");
+    assert_contains(run.err, "libnanolap.a -lm");
     assert_contains(sh("nanolap record -- env " STEPS).err, "libnanolap.a");
     const char *ways[] = {"-static " ARCHIVE, "-static-pie " ARCHIVE,
                           "-static -DNANOLAP_NO_PATCH " ARCHIVE};
