@@ -56,9 +56,12 @@ static void assert_cmake_finds_it(const char *prefix)
                "target_link_libraries(shared nanolap::nanolap)\n"
                "add_executable(static own.c)\n"
                "target_link_libraries(static nanolap::static)\n"
+               "add_executable(gold app.c)\n"
+               "target_link_libraries(gold nanolap::static -fuse-ld=gold)\n"
                "add_custom_target(list ALL nanolap::command probes $<TARGET_FILE:app>)\n");
     assert_contains(as_user(prefix, "cmake -B out -DCMAKE_PREFIX_PATH=\"$P\"\nmake -C out\n"
                                     "out/shared\nout/static\nnanolap txns nanolap.lap\n"
+                                    "nm out/gold | grep 'T nanolap_listen'\n"
                                     "ldd out/shared | grep -F \"libnanolap.so.0 => $P\"\n"),
                     "parsed");
 }
@@ -74,6 +77,8 @@ Test(install, from_a_clone_with_the_checkout_gone)
             "export PKG_CONFIG_PATH=$P/lib/pkgconfig\n"
             "eval cc own.c -o shared $(pkg-config --cflags --libs nanolap)\n"
             "eval cc own.c -o static -static $(pkg-config --static --cflags --libs nanolap)\n"
+            "eval cc app.c -o gold -static -fuse-ld=gold "
+            "$(pkg-config --static --cflags --libs nanolap)\nnanolap record -- ./gold\n"
             "LD_LIBRARY_PATH=$P/lib ./shared\n./static\n"
             "[ \"nanolap $(pkg-config --modversion nanolap)\" = \"$(nanolap --version)\" ]\n"
             "readelf -V shared | grep NANOLAP_0\n");
