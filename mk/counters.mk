@@ -35,19 +35,11 @@ $(BUILD)/guest/init $(BUILD)/guest/loops:
 	@mkdir -p $(@D)
 	@$(CC) $(BASE_FLAGS) $(CFLAGS) $< -o $@
 
-PMU_TEST_OBJECTS := $(call objects,$(call sources,tests/pmu))
-$(PMU_TEST_OBJECTS): FILE_FLAGS := -O0
-$(PMU_TEST_OBJECTS): WARNINGS := -Wall
-
-$(BUILD)/pmu-tests: $(PMU_TEST_OBJECTS) $(call objects,$(call sources,tests/support)) $(TOOL_OBJECTS)
-	@echo "  LD  $@"
-	@$(LINK) $^ -o $@ -lcriterion $(TOOL_LIBS)
-
 # Hardware counters: under QEMU, and on this machine's PMU if it has one.
 .PHONY: test-pmu
 test-pmu: all $(BUILD)/pmu-tests
 	@$(MAKE) BUILD=$(BUILD)/aarch64 CC=aarch64-linux-gnu-gcc OBJCOPY=aarch64-linux-gnu-objcopy \
 		CFLAGS=-O2 CPPFLAGS='$(CROSS_CPPFLAGS)' \
 		$(addprefix $(BUILD)/aarch64/,libnanolap.so guest/nanolap guest/init guest/loops)
-	$(TEST_ENV) $(BUILD)/pmu-tests --timeout 120 --verbose $(TEST_FLAGS)
+	$(TEST_ENV) $(BUILD)/pmu-tests --verbose $(TEST_FLAGS)
 HEAVY_SUITES += test-pmu

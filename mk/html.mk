@@ -25,16 +25,7 @@ $(PAGE_OBJECT): FILE_FLAGS := -Wa,-I$(BUILD)/generated
 
 # The page in a headless Chromium, which is found on the PATH unless CHROMIUM names it.
 CHROMIUM ?= chromium
-BROWSER_TEST_OBJECTS := $(call objects,$(call sources,tests/browser))
-$(BROWSER_TEST_OBJECTS): FILE_FLAGS := -O0
-$(BROWSER_TEST_OBJECTS): WARNINGS := -Wall
-
-$(BUILD)/browser-tests: $(BROWSER_TEST_OBJECTS) $(call objects,$(call sources,tests/support)) \
-		$(TOOL_OBJECTS)
-	@echo "  LD  $@"
-	@$(LINK) $^ -o $@ -lcriterion $(TOOL_LIBS)
-
 .PHONY: test-browser
 test-browser: all $(BUILD)/browser-tests $(BUILD)/bench/generate
-	$(TEST_ENV) CHROMIUM='$(CHROMIUM)' $(BUILD)/browser-tests --timeout 120 $(TEST_FLAGS)
+	$(TEST_ENV) CHROMIUM='$(CHROMIUM)' $(BUILD)/browser-tests $(TEST_FLAGS)
 HEAVY_SUITES += test-browser

@@ -20,15 +20,6 @@ deb:
 		LIBDIR=/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH)
 	@$(call passed,BUILD VERSION SOVERSION) scripts/make-deb
 
-INSTALL_TEST_OBJECTS := $(call objects,$(call sources,tests/install))
-$(INSTALL_TEST_OBJECTS): FILE_FLAGS := -O0
-$(INSTALL_TEST_OBJECTS): WARNINGS := -Wall
-
-$(BUILD)/install-tests: $(INSTALL_TEST_OBJECTS) \
-		$(call objects,tests/support/shell.c collector/base/array.c)
-	@echo "  LD  $@"
-	@$(LINK) $^ -o $@ -lcriterion -ljansson
-
 test-install: all $(BUILD)/install-tests
-	$(TEST_ENV) $(BUILD)/install-tests --timeout 300 $(TEST_FLAGS)
+	$(TEST_ENV) $(BUILD)/install-tests $(TEST_FLAGS)
 HEAVY_SUITES += test-install

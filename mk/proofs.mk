@@ -29,6 +29,6 @@ test-threads: $(BUILD)/tests
 	@chmod +x $(THREADS_BUILD)/cc && rm -f $(THREADS_BUILD)/race.*
 	$(TEST_ENV) NANOLAP_BUILD=$(THREADS_BUILD) NANOLAP_SANITIZE=thread \
 		TSAN_OPTIONS="$(THREADS_OPTIONS)" \
-		$(BUILD)/tests --timeout 120 --filter '$(THREADS_FILTER)' $(TEST_FLAGS)
+		$(BUILD)/tests --filter '$(THREADS_FILTER)' $(TEST_FLAGS)
 	@! grep -s '' $(THREADS_BUILD)/race.* -h | grep .
 HEAVY_SUITES += test-threads

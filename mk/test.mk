@@ -2,17 +2,25 @@
 # Suites that need more packages or more time add their target to HEAVY_SUITES in a file of mk/.
 DATA ?=
 TEST_FLAGS ?=
-TEST_SOURCES := $(call sources,tests/support tests/unit tests/cli)
+# A test that takes longer fails. 0 sets no limit, for a debugger.
+TEST_SECONDS ?= 180
 TEST_ENV = NANOLAP_SOURCE=$(CURDIR) NANOLAP_BUILD=$(abspath $(BUILD)) \
-	NANOLAP_DATA=$(if $(DATA),$(abspath $(DATA))) NANOLAP_SANITIZE=$(SANITIZE)
+	NANOLAP_DATA=$(if $(DATA),$(abspath $(DATA))) NANOLAP_SANITIZE=$(SANITIZE) \
+	NANOLAP_TEST_SECONDS=$(TEST_SECONDS)
 
-# Criterion's assertions are slow to optimise, and are not what is being measured.
-$(call objects,$(TEST_SOURCES)): FILE_FLAGS := -O0
-$(call objects,$(TEST_SOURCES)): WARNINGS := -Wall
-
-$(BUILD)/tests: $(call objects,$(TEST_SOURCES)) $(TOOL_OBJECTS)
-	@echo "  LD  $@"
-	@$(LINK) $^ -o $@ -lcriterion $(TOOL_LIBS)
+# $(call test_program,PROGRAM,FOLDERS). Criterion's assertions are slow to optimise, and are not
+# what is being measured.
+test_objects = $(call objects,$(call sources,tests/support $(1)))
+define test_program
+$(call test_objects,$(2)): FILE_FLAGS := -O0
+$(call test_objects,$(2)): WARNINGS := -Wall
+$(BUILD)/$(1): $(call test_objects,$(2)) $(TOOL_OBJECTS)
+	@echo "  LD  $$@"
+	@$$(LINK) $$^ -o $$@ -lcriterion $$(TOOL_LIBS)
+endef
+$(eval $(call test_program,tests,tests/unit tests/cli))
+$(foreach name,browser docs formats install pmu toolchains, \
+	$(eval $(call test_program,$(name)-tests,tests/$(name))))
 
 .PHONY: test check test-all test-sanitize lint format
 test:
@@ -21,7 +29,7 @@ test:
 
 # The tests alone, with nothing installed. TEST_FLAGS="--filter 'engine/*'" picks some.
 check: all $(BUILD)/tests
-	$(TEST_ENV) $(BUILD)/tests --timeout 300 $(TEST_FLAGS)
+	$(TEST_ENV) $(BUILD)/tests $(TEST_FLAGS)
 
 test-sanitize:
 	@$(MAKE) check BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g'

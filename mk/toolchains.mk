@@ -1,16 +1,7 @@
 # The header with every compiler, linker and flag, and the runtime on the other architecture.
-TOOLCHAIN_TEST_OBJECTS := $(call objects,$(call sources,tests/toolchains))
-$(TOOLCHAIN_TEST_OBJECTS): FILE_FLAGS := -O0
-$(TOOLCHAIN_TEST_OBJECTS): WARNINGS := -Wall
-
-$(BUILD)/toolchain-tests: $(TOOLCHAIN_TEST_OBJECTS) $(call objects,$(call sources,tests/support)) \
-		$(TOOL_OBJECTS)
-	@echo "  LD  $@"
-	@$(LINK) $^ -o $@ -lcriterion $(TOOL_LIBS)
-
 .PHONY: test-toolchains
-test-toolchains: all $(BUILD)/toolchain-tests
-	$(TEST_ENV) $(BUILD)/toolchain-tests --timeout 120 --filter 'matrix/*' $(TEST_FLAGS)
+test-toolchains: all $(BUILD)/toolchains-tests
+	$(TEST_ENV) $(BUILD)/toolchains-tests --filter 'matrix/*' $(TEST_FLAGS)
 HEAVY_SUITES += test-toolchains
 
 CROSS_ARCH ?= $(if $(filter aarch64,$(shell uname -m)),x86_64,aarch64)
@@ -33,9 +24,9 @@ $(BUILD)/checked/%: %.c
 cross-parts: $(addprefix $(BUILD)/,libnanolap.so libnanolap.a libnanolap-alloc.so recorder) \
 	$(patsubst %.c,$(BUILD)/checked/%,$(TOOL_SOURCES) $(CLI_SOURCES))
 
-test-cross: all $(BUILD)/toolchain-tests
+test-cross: all $(BUILD)/toolchains-tests
 	@$(MAKE) cross-parts BUILD=$(BUILD)/$(CROSS_ARCH) CC=$(CROSS_PREFIX)gcc AR=$(CROSS_PREFIX)ar \
 		OBJCOPY=$(CROSS_PREFIX)objcopy CFLAGS=-O2 CPPFLAGS='$(CROSS_CPPFLAGS)' WERROR=1
 	$(TEST_ENV) CROSS_ARCH=$(CROSS_ARCH) CROSS_BUILD=$(CROSS_BUILD) \
-		$(BUILD)/toolchain-tests --timeout 120 --filter 'cross/*' $(TEST_FLAGS)
+		$(BUILD)/toolchains-tests --filter 'cross/*' $(TEST_FLAGS)
 HEAVY_SUITES += test-cross

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "tests/support/watchdog.h"
 
 static char scratch[PATH_MAX];
 static ARRAY(void *) kept; /* results stay reachable, so that leak checks are about the product */
@@ -24,8 +25,12 @@ static int spawn(char *const argv[], const posix_spawn_file_actions_t *actions)
 {
     pid_t pid;
     int status;
-    if (posix_spawnp(&pid, argv[0], actions, NULL, argv, environ) || waitpid(pid, &status, 0) < 0)
+    if (posix_spawnp(&pid, argv[0], actions, NULL, argv, environ))
         return -1;
+    /* The test adopts orphans, and a command may be waiting for one to be gone. */
+    for (pid_t ended = 0; ended != pid;)
+        if ((ended = wait(&status)) < 0)
+            return -1;
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
@@ -41,7 +46,7 @@ void scratch_enter(void)
     cr_assert(getenv("NANOLAP_BUILD"), "run the tests with 'make check'");
     snprintf(scratch, sizeof(scratch), "%s/nanolap-test-XXXXXX", P_tmpdir);
     cr_assert(mkdtemp(scratch) && chdir(scratch) == 0);
-    atexit(scratch_remove);
+    watchdog_at_end(scratch_remove);
     char *path;
     cr_assert(asprintf(&path, "%s:%s", getenv("NANOLAP_BUILD"), getenv("PATH")) > 0);
     setenv("PATH", keep(path), 1);
@@ -70,8 +75,10 @@ static struct result run(const char *format, va_list values, bool must_pass)
     posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, 1, ".out", O_WRONLY | O_CREAT | O_TRUNC, 0600);
     posix_spawn_file_actions_addopen(&actions, 2, ".err", O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    watchdog_doing(line);
     struct result result = {
         .status = spawn((char *[]){"bash", "-o", "pipefail", "-c", keep(line), NULL}, &actions)};
+    watchdog_doing(NULL);
     posix_spawn_file_actions_destroy(&actions);
     result.out = read_file(".out");
     result.err = read_file(".err");
