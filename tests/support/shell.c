@@ -24,7 +24,7 @@ static void *keep(void *memory)
 static int spawn(char *const argv[], const posix_spawn_file_actions_t *actions)
 {
     pid_t pid;
-    int status;
+    int status = 0;
     if (posix_spawnp(&pid, argv[0], actions, NULL, argv, environ))
         return -1;
     /* The test adopts orphans, and a command may be waiting for one to be gone. */

@@ -23,6 +23,9 @@ void watchdog_at_end(void (*clean_up)(void))
     at_end = clean_up;
 }
 
+/* The test may be stuck holding any lock, but glibc's snprintf() and strtol() take none here.
+ * NOLINTBEGIN(bugprone-signal-handler) */
+
 /* One of the main thread's, which starts the commands and is given the orphans; or 0. */
 static pid_t first_child(void)
 {
@@ -45,7 +48,6 @@ static void end_test(void)
         at_end();
 }
 
-/* The test may be stuck holding any lock, so this allocates nothing. */
 static void time_out(int number)
 {
     (void)number;
@@ -58,6 +60,7 @@ static void time_out(int number)
     end_test();
     raise(SIGKILL);
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 /* Each test has a process of its own, which Criterion marks with BXFI_MAP. */
 __attribute__((constructor(101))) static void watchdog_start(void)
