@@ -14,7 +14,7 @@ MAKEFLAGS += -j$(shell nproc)
 endif
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wundef -Wvla \
-	-Wformat=2 -Wpointer-arith -Wwrite-strings $(if $(WERROR),-Werror)
+	-Wformat=2 -Wpointer-arith -Wwrite-strings -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DNANOLAP_VERSION='"$(VERSION)"' \
 	-DNANOLAP_SOVERSION='"$(SOVERSION)"' -I. -Iprobes -Icollector -I$(BUILD)/generated

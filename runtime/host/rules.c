@@ -41,7 +41,7 @@ int rules_add(const char *patterns, size_t bytes, bool enable, bool in_recording
     return 0;
 }
 
-bool rules_apply(const struct probe *probe, bool wanted, bool in_recording)
+bool rules_decide(const struct probe *probe, bool wanted, bool in_recording)
 {
     const struct rules *rules = &groups[in_recording];
     for (size_t i = rules->count; i--;)

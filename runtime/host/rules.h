@@ -7,7 +7,7 @@
 /* Each of the patterns ends with a NUL. */
 int rules_add(const char *patterns, size_t bytes, bool enable, bool in_recording);
 /* What one group of rules makes of a probe that starts as `wanted`. */
-bool rules_apply(const struct probe *probe, bool wanted, bool in_recording);
+bool rules_decide(const struct probe *probe, bool wanted, bool in_recording);
 void rules_end_recording(void);
 
 /* The same for what a recording selects. */

@@ -98,13 +98,13 @@ static void join_recording(struct table_entry *entry)
         entry->id = id;
     if (!entry->id)
         attached->header->troubles |= TROUBLE_IDS;
-    entry->wanted = rules_apply(&entry->probe,
-                                rules_select(attached, &entry->probe, entry->wanted_before), true);
+    entry->wanted = rules_decide(&entry->probe,
+                                 rules_select(attached, &entry->probe, entry->wanted_before), true);
 }
 
 static void introduce(struct table_entry *entry)
 {
-    entry->wanted = entry->wanted_before = rules_apply(&entry->probe, false, false);
+    entry->wanted = entry->wanted_before = rules_decide(&entry->probe, false, false);
     if (attached)
         join_recording(entry);
     else if (next_id < PROBE_ID_MAX)
