@@ -136,24 +136,25 @@ int courier_start(const struct nanolap_options *options, int cpu, struct error *
     return status;
 }
 
-static struct timespec next_look(void)
+static struct timespec next_look(clockid_t clock)
 {
-    const int64_t ns = clock_ns(CLOCK_MONOTONIC) + MUTE_LOOK_NS;
+    const int64_t ns = clock_ns(clock) + MUTE_LOOK_NS;
     return (struct timespec){ns / 1000000000, ns % 1000000000};
 }
 
 static void wait_unless_muted(void)
 {
-    const struct timespec until = next_look();
+    const struct timespec until = next_look(CLOCK_MONOTONIC);
     pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &until);
 }
 
-/* A signal handler may have called exit() in a thread that holds it. */
+/* A signal handler may have called exit() in a thread that holds it. TSan does not know
+ * pthread_mutex_clocklock(). */
 static bool lock_unless_muted(void)
 {
     while (!is_muted) {
-        const struct timespec until = next_look();
-        if (pthread_mutex_clocklock(&lock, CLOCK_MONOTONIC, &until) == 0)
+        const struct timespec until = next_look(CLOCK_REALTIME);
+        if (pthread_mutex_timedlock(&lock, &until) == 0)
             return true;
     }
     return false;
