@@ -49,3 +49,11 @@ void map_free(struct map *map)
     free(map->entries);
     *map = (struct map){0};
 }
+
+void map_free_all(struct map *map)
+{
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->entries[i].value)
+            free(map->entries[i].pointer);
+    map_free(map);
+}

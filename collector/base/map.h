@@ -49,3 +49,5 @@ static inline void *map_pointer(const struct map *map, uint64_t key)
 bool map_put(struct map *map, uint64_t key, uint64_t value);
 void map_remove(struct map *map, uint64_t key);
 void map_free(struct map *map);
+/* For a map whose values came from malloc(). */
+void map_free_all(struct map *map);

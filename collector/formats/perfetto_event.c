@@ -39,7 +39,7 @@ void track_describe(struct perfetto *out, const struct record *thread)
     const struct catalog_process process = catalog_process(out->catalog, thread->thread.process);
     const uint32_t tid = (uint32_t)thread->thread.tid;
     track_place(track_of(out, tid), process.pid);
-    put_track_name(out, "process_name", tid, process.name ?: "");
+    put_track_name(out, "process_name", tid, process.name);
     put_track_name(out, "thread_name", tid, thread->name);
 }
 

@@ -135,7 +135,6 @@ static int take_record(void *context, const struct record *record)
     case RECORD_STATE:
         store_put(&flight->store, record);
         break;
-    case RECORD_PROCESS:
     case RECORD_STOP:
     case RECORD_DAMAGE:
         break;

@@ -178,10 +178,8 @@ void history_free(struct history *history)
 {
     for (struct held_pass *pass; (pass = STAILQ_FIRST(&history->passes)); free(pass))
         STAILQ_REMOVE_HEAD(&history->passes, link);
-    for (size_t i = 0; i < history->threads.capacity; i++)
-        if (history->threads.entries[i].value)
-            free(history->threads.entries[i].pointer);
-    map_free(&history->threads);
+    map_free_all(&history->threads);
+    map_free_all(&history->processes);
     block_free(&history->block);
     free(history->records.items);
     free(history->timelines.items);

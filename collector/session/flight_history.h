@@ -41,7 +41,8 @@ struct history {
     int64_t retired_ticks; /* the end of the last window that is no longer listed */
 
     /* flight_release.c */
-    struct map threads; /* serial -> struct flight_thread */
+    struct map processes; /* serial -> struct flight_process */
+    struct map threads;   /* serial -> struct flight_thread */
     int64_t announced_ticks, skipped_ticks;
     bool has_written, owes_watermark;
     struct block_codec *codec;

@@ -7,6 +7,13 @@
 
 enum { TIMELINES_BYTES_USUAL = 8 << 10, THREAD_BYTES_MAX = 512, OS_BATCH = 256 };
 
+/* The catalog may have forgotten a process by the time that its passes leave. */
+struct flight_process {
+    int64_t pid;
+    char name[16];
+    uint32_t generation; /* as a thread's */
+};
+
 struct flight_thread {
     int64_t serial, process, tid;
     char name[16];
@@ -36,9 +43,13 @@ static struct flight_thread *thread_of(struct history *history, const struct rec
 static void thread_define(struct history *history, struct flight_thread *thread)
 {
     struct flight_store *store = history->store;
-    const struct catalog_process process = catalog_process(history->catalog, thread->process);
-    store_write(store, &(struct record){RECORD_PROCESS, .process = {thread->process, process.pid},
-                                        .name = process.name});
+    struct flight_process *process = map_pointer(&history->processes, (uint64_t)thread->process);
+    if (process && process->generation != store->generation) {
+        store_write(store,
+                    &(struct record){RECORD_PROCESS, .process = {thread->process, process->pid},
+                                     .name = process->name});
+        process->generation = store->generation;
+    }
     store_write(store, &(struct record){RECORD_THREAD,
                                         .thread = {thread->serial, thread->process, thread->tid},
                                         .name = thread->name});
@@ -196,6 +207,27 @@ static void release_of_thread(struct history *history, const struct record *reco
     }
 }
 
+static void release_of_process(struct history *history, const struct record *record)
+{
+    const uint64_t serial = (uint64_t)record->process.process;
+    struct flight_process *process = map_pointer(&history->processes, serial);
+    if (process && record->type == RECORD_PROCESS_END) {
+        if (process->generation)
+            store_put(history->store, record);
+        map_remove(&history->processes, serial);
+        free(process);
+    } else if (!process && record->type == RECORD_PROCESS) {
+        process = calloc(1, sizeof(*process));
+        if (!process || !map_put(&history->processes, serial, (uintptr_t)process)) {
+            free(process);
+            store_need(history->store, -ENOMEM);
+            return;
+        }
+        process->pid = record->process.pid;
+        snprintf(process->name, sizeof(process->name), "%s", record->name);
+    }
+}
+
 static void release_record(struct history *history, const struct record *record,
                            enum coverage coverage)
 {
@@ -210,6 +242,10 @@ static void release_record(struct history *history, const struct record *record,
             release_of_thread(history, record, coverage);
         else if (coverage != COVERS_NONE)
             store_put(history->store, record);
+        break;
+    case RECORD_PROCESS:
+    case RECORD_PROCESS_END:
+        release_of_process(history, record);
         break;
     case RECORD_THREAD:
     case RECORD_THREAD_END:

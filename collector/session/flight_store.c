@@ -170,8 +170,8 @@ void store_reserve(struct flight_store *store, size_t bytes)
     if (!store->max_bytes || store->status)
         return;
     /* The writer may repeat the definitions at any time. */
-    bytes += FRAMING_BYTES + store->next.writer.lasting.records.count +
-             store->current.writer.lasting.records.count +
+    bytes += FRAMING_BYTES + trace_lasting_bytes(&store->next.writer) +
+             trace_lasting_bytes(&store->current.writer) +
              store->current.writer.recent.records.count;
     const uint64_t next_bytes = part_bytes(&store->next);
     if (store->next.writer.context &&

@@ -214,6 +214,7 @@ static void stream_dismiss(struct collector *collector, struct stream *stream)
 
 static void process_dismiss(struct collector *collector, struct process *process)
 {
+    collector_write(collector, &(struct record){RECORD_PROCESS_END, .process = {process->serial}});
     if (map_pointer(&collector->by_pid, pid_key(process)) == process)
         map_remove(&collector->by_pid, pid_key(process));
     give_back(collector, process->cell);

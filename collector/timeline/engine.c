@@ -314,6 +314,9 @@ int engine_take(void *context, const struct record *record)
         thread_queue(engine, thread_get(engine, record->events.thread, record->events.process),
                      record);
         break;
+    case RECORD_PROCESS_END:
+        process_end(engine, record->process.process);
+        break;
     case RECORD_GAP:
         take_gap(engine, record);
         break;

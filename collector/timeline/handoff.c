@@ -216,6 +216,17 @@ void handoff_break(struct engine *engine, enum outcome outcome)
     keep_to_limits(engine);
 }
 
+void handoff_forget(struct engine *engine, struct process *keys)
+{
+    struct map waiting = keys->waiting;
+    keys->waiting = (struct map){0};
+    for (size_t i = 0; i < waiting.capacity; i++)
+        if (waiting.entries[i].value)
+            waiter_drop(engine, waiting.entries[i].pointer,
+                        engine->damaged_until ? OUTCOME_DAMAGED : OUTCOME_NEVER_RESUMED);
+    map_free(&waiting);
+}
+
 void handoff_free(struct engine *engine)
 {
     while (!TAILQ_EMPTY(&engine->spent))

@@ -58,7 +58,10 @@ struct open_scope {
 };
 
 struct process {
+    int64_t serial;
     uint32_t pid;
+    uint32_t thread_count;
+    bool has_ended;        /* it goes with its last thread */
     int64_t toggling_from; /* TOGGLE_UNFINISHED if it is not */
     struct spans toggles;
     struct spans lost_handoffs;
@@ -174,6 +177,7 @@ struct process *keys_get(struct engine *engine, int64_t serial);
 struct thread *thread_get(struct engine *engine, int64_t serial, int64_t process);
 void thread_queue(struct engine *engine, struct thread *thread, const struct record *record);
 void thread_free(struct engine *engine, struct thread *thread);
+void process_end(struct engine *engine, int64_t serial);
 void process_free(struct process *process);
 
 /* leg.c. A new leg takes over the caller's reference to `before`; a bundle, that to `leg`. */
@@ -219,6 +223,8 @@ void handoff_take(struct engine *engine, struct process *keys, const struct poin
 bool handoff_is_suspended(const struct process *keys, int64_t key);
 /* Makes every waiting transaction incomplete. */
 void handoff_break(struct engine *engine, enum outcome outcome);
+/* The same for these keys alone, of which nothing is then left. */
+void handoff_forget(struct engine *engine, struct process *keys);
 void handoff_free(struct engine *engine);
 
 /* finish.c. Ends `before` (or NULL) with the thread's last points. */

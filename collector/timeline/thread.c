@@ -13,6 +13,7 @@ static struct process *process_get(struct engine *engine, int64_t serial)
         free(process);
         return &engine->joined;
     }
+    process->serial = serial;
     process->pid = catalog_process(engine->catalog, serial).pid;
     process->toggling_from = TOGGLE_UNFINISHED;
     return process;
@@ -30,6 +31,25 @@ void process_free(struct process *process)
     map_free(&process->waiting);
 }
 
+static void process_retire(struct engine *engine, struct process *process)
+{
+    if (!process->has_ended || process->thread_count)
+        return;
+    handoff_forget(engine, process);
+    map_remove(&engine->processes, (uint64_t)process->serial);
+    process_free(process);
+    free(process);
+}
+
+void process_end(struct engine *engine, int64_t serial)
+{
+    struct process *process = map_pointer(&engine->processes, (uint64_t)serial);
+    if (process) {
+        process->has_ended = true;
+        process_retire(engine, process);
+    }
+}
+
 struct thread *thread_get(struct engine *engine, int64_t serial, int64_t process)
 {
     struct thread *thread = map_pointer(&engine->threads, (uint64_t)serial);
@@ -44,6 +64,7 @@ struct thread *thread_get(struct engine *engine, int64_t serial, int64_t process
     thread->serial = serial;
     thread->tid = catalog_thread(engine->catalog, serial).tid;
     thread->process = process_get(engine, process);
+    thread->process->thread_count++;
     thread->keys = keys_get(engine, process);
     STAILQ_INIT(&thread->queue);
     return thread;
@@ -58,6 +79,8 @@ void thread_free(struct engine *engine, struct thread *thread)
     block_free(&thread->block);
     free(thread->wide_rows.items);
     free(thread->os.events.items);
+    thread->process->thread_count--;
+    process_retire(engine, thread->process);
     free(thread);
 }
 

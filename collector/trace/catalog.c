@@ -18,16 +18,12 @@ void catalog_init(struct catalog *catalog, struct names *names)
 
 void catalog_free(struct catalog *catalog)
 {
-    for (size_t i = 0; i < catalog->threads.capacity; i++)
-        if (catalog->threads.entries[i].value)
-            free(catalog->threads.entries[i].pointer);
-    map_free(&catalog->threads);
-    map_free(&catalog->process_index);
+    map_free_all(&catalog->threads);
+    map_free_all(&catalog->processes);
     names_free(&catalog->strings);
     free(catalog->probes.items);
     free(catalog->info.items);
     free(catalog->flight.totals.items);
-    free(catalog->processes.items);
     catalog_init(catalog, catalog->names);
 }
 
@@ -165,14 +161,23 @@ static int add_counter(struct catalog *catalog, const struct record *record)
 static int add_process(struct catalog *catalog, const struct record *record)
 {
     const uint64_t serial = (uint64_t)record->process.process;
-    const struct catalog_process process = {(uint32_t)record->process.pid,
-                                            keep(catalog, record->name)};
-    if (map_get(&catalog->process_index, serial))
+    if (map_pointer(&catalog->processes, serial))
         return 0;
-    return process.name && ARRAY_PUSH(catalog->processes, process) &&
-                   map_put(&catalog->process_index, serial, catalog->processes.count)
-               ? 0
-               : -ENOMEM;
+    struct catalog_process *process = malloc(sizeof(*process));
+    if (!process || !map_put(&catalog->processes, serial, (uintptr_t)process)) {
+        free(process);
+        return -ENOMEM;
+    }
+    process->pid = (uint32_t)record->process.pid;
+    snprintf(process->name, sizeof(process->name), "%s", record->name);
+    return 0;
+}
+
+static int forget(struct map *entries, int64_t serial)
+{
+    free(map_pointer(entries, (uint64_t)serial));
+    map_remove(entries, (uint64_t)serial);
+    return 0;
 }
 
 static int add_thread(struct catalog *catalog, const struct record *record)
@@ -228,9 +233,9 @@ int catalog_apply(struct catalog *catalog, const struct record *record, struct e
     case RECORD_THREAD:
         return add_thread(catalog, record);
     case RECORD_THREAD_END:
-        free(map_pointer(&catalog->threads, (uint64_t)record->thread.thread));
-        map_remove(&catalog->threads, (uint64_t)record->thread.thread);
-        return 0;
+        return forget(&catalog->threads, record->thread.thread);
+    case RECORD_PROCESS_END:
+        return forget(&catalog->processes, record->process.process);
     case RECORD_EVENTS:
         if (!catalog->ns_per_tick || record->events.count < 1 ||
             record->events.count > BLOCK_EVENTS_MAX || !record->blob_bytes)
@@ -283,8 +288,8 @@ const char *catalog_info(const struct catalog *catalog, const char *key)
 
 struct catalog_process catalog_process(const struct catalog *catalog, int64_t serial)
 {
-    const uint64_t place = map_get(&catalog->process_index, (uint64_t)serial);
-    return place ? catalog->processes.items[place - 1] : (struct catalog_process){.name = ""};
+    const struct catalog_process *process = map_pointer(&catalog->processes, (uint64_t)serial);
+    return process ? *process : (struct catalog_process){0};
 }
 
 struct catalog_thread catalog_thread(const struct catalog *catalog, int64_t serial)

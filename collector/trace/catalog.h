@@ -19,9 +19,11 @@ struct catalog_thread {
     char name[16];
 };
 
+enum { PROCESS_NAME_BYTES = 64 };
+
 struct catalog_process {
     uint32_t pid;
-    const char *name;
+    char name[PROCESS_NAME_BYTES];
 };
 
 /* Keys: "host", "kernel", "cpu" (as GenuineIntel-6-55-7), "cpu_name", "cpus", "clock", "command",
@@ -52,9 +54,8 @@ struct catalog {
     struct names strings;               /* owns every other string here */
     ARRAY(struct catalog_probe) probes; /* by id */
     ARRAY(struct catalog_info) info;
-    ARRAY(struct catalog_process) processes;
-    struct map process_index; /* serial -> 1 + its place in `processes` */
-    struct map threads;       /* serial -> struct catalog_thread, until its THREAD_END */
+    struct map processes; /* serial -> struct catalog_process, until its PROCESS_END */
+    struct map threads;   /* serial -> struct catalog_thread, until its THREAD_END */
     const char *counters[COUNTERS_MAX];
     uint32_t counter_count;
     const struct metric_set *metrics; /* set by a query, before its first timeline; else NULL */

@@ -9,25 +9,26 @@
 #include <stdint.h>
 
 enum record_type {
-    RECORD_INFO = 1,   /* a fact about the recording: "host", "cpu", "meta.KEY", ... */
-    RECORD_CLOCK,      /* comes before any events */
-    RECORD_COUNTER,    /* names a column of the events' counters; comes before any events */
-    RECORD_PROBE,      /* defines an id, before its first event */
-    RECORD_STATE,      /* a probe was turned on or off */
-    RECORD_PROCESS,    /* a program image; an exec starts another with the same pid */
-    RECORD_THREAD,     /* may be repeated, with a new name */
-    RECORD_THREAD_END, /* nothing more of this thread follows */
-    RECORD_EVENTS,     /* a block of one thread's probe hits: trace/block.h */
-    RECORD_GAP,        /* events lost at this place in a thread's order; thread 0 is unknown */
-    RECORD_TOGGLE,     /* while a process's probes were changing; `to` comes in a repeat */
-    RECORD_SYNC,       /* one moment on three clocks */
-    RECORD_JUMP,       /* the ticks did not keep pace with the kernel's clock in this pass */
-    RECORD_WATERMARK,  /* ends a drain pass: all that happened before `ticks` has been given */
-    RECORD_OS,         /* the kernel's events for one thread: trace/os.h */
-    RECORD_STOP,       /* the recording ended in good order */
-    RECORD_REPEAT,     /* copies of earlier definitions, for after damage; handlers never see it */
-    RECORD_TIMELINES,  /* what a flight recorder kept: timeline/timeline_codec.h */
-    RECORD_TOTALS,     /* and its statistics of the whole run: timeline/totals.h */
+    RECORD_INFO = 1,    /* a fact about the recording: "host", "cpu", "meta.KEY", ... */
+    RECORD_CLOCK,       /* comes before any events */
+    RECORD_COUNTER,     /* names a column of the events' counters; comes before any events */
+    RECORD_PROBE,       /* defines an id, before its first event */
+    RECORD_STATE,       /* a probe was turned on or off */
+    RECORD_PROCESS,     /* a program image; an exec starts another with the same pid */
+    RECORD_THREAD,      /* may be repeated, with a new name */
+    RECORD_THREAD_END,  /* nothing more of this thread follows */
+    RECORD_EVENTS,      /* a block of one thread's probe hits: trace/block.h */
+    RECORD_GAP,         /* events lost at this place in a thread's order; thread 0 is unknown */
+    RECORD_TOGGLE,      /* while a process's probes were changing; `to` comes in a repeat */
+    RECORD_SYNC,        /* one moment on three clocks */
+    RECORD_JUMP,        /* the ticks did not keep pace with the kernel's clock in this pass */
+    RECORD_WATERMARK,   /* ends a drain pass: all that happened before `ticks` has been given */
+    RECORD_OS,          /* the kernel's events for one thread: trace/os.h */
+    RECORD_STOP,        /* the recording ended in good order */
+    RECORD_REPEAT,      /* copies of earlier definitions, for after damage; handlers never see it */
+    RECORD_TIMELINES,   /* what a flight recorder kept: timeline/timeline_codec.h */
+    RECORD_TOTALS,      /* and its statistics of the whole run: timeline/totals.h */
+    RECORD_PROCESS_END, /* nothing more of this process, or of its threads, follows */
     RECORD_TYPE_COUNT,
     RECORD_DAMAGE = 255 /* never stored: the reader skipped something here */
 };
@@ -55,7 +56,7 @@ struct record {
         struct {
             int64_t id, enabled, ticks;
         } state;
-        struct {
+        struct { /* PROCESS; PROCESS_END has the first */
             int64_t process, pid;
         } process;
         struct { /* THREAD; THREAD_END has the first two */

@@ -46,6 +46,21 @@ static void remember(struct definitions *definitions, const uint8_t *record, siz
     definitions->records.count += bytes;
 }
 
+static void forget_process(struct definitions *processes, int64_t serial)
+{
+    uint8_t *const all = processes->records.items;
+    const size_t count = processes->records.count;
+    processes->records.count = 0;
+    for (size_t at = 0, bytes; at < count; at += bytes) {
+        struct record record;
+        bytes = (size_t)(record_decode(all + at, all + count, &record) - (all + at));
+        if (record.process.process != serial) {
+            memmove(all + processes->records.count, all + at, bytes);
+            processes->records.count += bytes;
+        }
+    }
+}
+
 static void repeat(struct trace_writer *writer, const struct definitions *definitions)
 {
     if (definitions->records.count)
@@ -56,11 +71,12 @@ static void repeat(struct trace_writer *writer, const struct definitions *defini
 /* One damaged chunk must not take with it the meaning of all that follow. */
 static void start_chunk(struct trace_writer *writer)
 {
-    const uint64_t size = writer->lasting.records.count;
+    const uint64_t size = trace_lasting_bytes(writer);
     const uint64_t spacing =
         MIN(MAX(size * REPEAT_SPACING_FIRST, writer->lasting_at * 2), size * REPEAT_SPACING_MAX);
     if (writer->bytes - writer->lasting_at >= spacing) {
         repeat(writer, &writer->lasting);
+        repeat(writer, &writer->processes);
         writer->lasting_at = writer->bytes;
     }
     repeat(writer, &writer->recent);
@@ -81,7 +97,10 @@ void trace_write(struct trace_writer *writer, const struct record *record)
         const uint8_t *bytes = writer->chunk.items + start;
         remember(&writer->recent, bytes, writer->chunk.count - start);
         if (record->type != RECORD_STATE && record->type != RECORD_THREAD)
-            remember(&writer->lasting, bytes, writer->chunk.count - start);
+            remember(record->type == RECORD_PROCESS ? &writer->processes : &writer->lasting, bytes,
+                     writer->chunk.count - start);
+    } else if (record->type == RECORD_PROCESS_END) {
+        forget_process(&writer->processes, record->process.process);
     }
     /* The first chunks are small, so that damage to a small trace takes only a part of it. */
     if (writer->chunk.count >= MIN(MAX(writer->bytes / 16, CHUNK_BYTES_FIRST), CHUNK_BYTES_USUAL))
@@ -107,8 +126,9 @@ void trace_writer_free(struct trace_writer *writer)
     free(writer->chunk.items);
     free(writer->recent.records.items);
     free(writer->lasting.records.items);
+    free(writer->processes.records.items);
     memset(&writer->chunk, 0, sizeof(writer->chunk));
-    writer->recent = writer->lasting = (struct definitions){0};
+    writer->recent = writer->lasting = writer->processes = (struct definitions){0};
 }
 
 int trace_output_stream(void *stream, const uint8_t *bytes, size_t size)

@@ -21,11 +21,17 @@ struct trace_writer {
     ARRAY(uint8_t) chunk;
     /* Definitions to repeat: the last chunk's in the next, and those that stay true now and then.
      */
-    struct definitions recent, lasting;
+    struct definitions recent, lasting, processes;
     uint64_t lasting_at; /* `bytes` when they were last written */
 };
 
 void trace_write(struct trace_writer *writer, const struct record *record);
+/* Of the definitions that stay true. */
+static inline size_t trace_lasting_bytes(const struct trace_writer *writer)
+{
+    return writer->lasting.records.count + writer->processes.records.count;
+}
+
 /* Ends the chunk. Returns writer->status. */
 int trace_flush(struct trace_writer *writer);
 void trace_writer_free(struct trace_writer *writer);

@@ -6,6 +6,7 @@
 #include "tests/support/random.h"
 #include "tests/support/script.h"
 #include "tests/support/shell.h"
+#include "timeline/query.h"
 
 enum { STEP_NS = 1000000, PIECE_BYTES = 4096 };
 
@@ -257,4 +258,39 @@ Test(flight, a_stored_flight_trace_still_opens)
                            "(map(.points[].counters.cycles) | add), (map(.points[].tid) | add)]'",
                            path),
                      "[29,344998840,935992452,288]\n");
+}
+
+/* Each has one transaction of its number in microseconds, and leaves another waiting. */
+static void write_forks(long count)
+{
+    struct script *script = script_open("full.lap");
+    for (long i = 1; i <= count; i++) {
+        const long at = i * 10 * STEP_NS;
+        script_add(script, "%ld/%ld %ld begin a; %ld/%ld %ld end b", i, i, at, i, i, at + i * 1000);
+        script_add(script, "%ld/%ld %ld begin a", i, i, at + 5 * STEP_NS);
+        script_add(script, "%ld/%ld %ld suspend q 1; %ld/%ld 0 exit", i, i, at + 6 * STEP_NS, i, i);
+        script_record(script, &(struct record){RECORD_PROCESS_END, .process = {i}});
+        script_add(script, "watermark %ld", at + 9 * STEP_NS);
+    }
+    script_close(script);
+}
+
+Test(flight, processes_that_have_ended_are_forgotten_but_keep_their_pids)
+{
+    write_forks(2000);
+    fly((struct flight_options){.keep = "total == 1500us"}, NULL);
+    sh_ok(PRELUDE "diff <(figures full.lap) <(figures flight.lap)");
+    cr_assert_eq(number_at(sh_json("nanolap txns --json --begin a --end b flight.lap"), "pid"),
+                 1500);
+    const char *const paths[] = {"full.lap", "flight.lap"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        struct query query = {0};
+        struct error error;
+        cr_assert_eq(query_open(&query, &error), 0);
+        cr_assert_eq(trace_feed_file(&query.reader, paths[i], &error), 0);
+        cr_assert_eq(query.reader.catalog->processes.count, 0);
+        /* Before the query is closed, so by the processes' ends alone. */
+        cr_assert_eq(query.tally.counts[OUTCOME_NEVER_RESUMED], i ? 0 : 2000);
+        query_free(&query);
+    }
 }
