@@ -108,6 +108,7 @@ struct pool_header {
     uint32_t pattern_bytes, choice_count;
     struct pool_list free[CELL_KIND_COUNT], announced;
     _Alignas(64) struct pool_losses unowned; /* by threads that could get no cell */
+    _Atomic uint64_t undefined; /* of those, hits of a function that could not be defined yet */
 };
 
 /* Which probes to turn on, and which exist. Little of this is ever touched. */

@@ -108,15 +108,28 @@ static int destination_fail(struct destination *destination, struct session_tota
     return totals.status;
 }
 
+_Static_assert(POOL_THREADS == 32768 && POOL_PROCESSES == 4096, "a warning gives these");
+
+static void warn_of_loss(uint64_t events, const char *cause)
+{
+    if (events)
+        cli_say("warning: lost %s %s", term_plural(events, "event").text, cause);
+}
+
 static void summarise(const char *path, struct session_totals totals)
 {
     cli_say("recorded %s from %s to %s (%s)", term_plural(totals.events, "event").text,
             term_plural(totals.threads, "thread").text,
             strcmp(path, "-") == 0 ? "standard output" : path, units_bytes(totals.bytes).text);
-    if (totals.lost_events)
-        cli_say("warning: lost %s because the rings were full. Enable fewer probes, or raise "
-                "--buffer.",
-                term_plural(totals.lost_events, "event").text);
+    warn_of_loss(totals.lost_events - totals.ringless_events - totals.undefined_events,
+                 "because the rings were full. Enable fewer probes, or raise --buffer.");
+    warn_of_loss(totals.ringless_events,
+                 "from threads that could not join the recording: past 32,768 threads or 4,096 "
+                 "processes at a time, or in a vfork child. A larger --buffer will not help.");
+    warn_of_loss(
+        totals.undefined_events,
+        "at a function's first call, where naming it could have deadlocked the program, "
+        "as in a signal handler, an allocator or a fork. A larger --buffer will not help.");
 }
 
 static void summarise_flight(const struct flight_counts *counts)

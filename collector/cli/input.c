@@ -6,6 +6,7 @@
 #include "cli/progress.h"
 #include "formats/baseline.h"
 #include "timeline/feed.h"
+#include "timeline/kept.h"
 
 const struct option_spec query_option_specs[] = {
     {"where", 0, "EXPR", "only transactions for which EXPR holds: 'total > 10us'"},
@@ -81,8 +82,11 @@ static int trace_read(struct query *query, struct summary *summary, const char *
     struct error error;
     if (!progress_hidden)
         progress_start(query, path);
-    const int status =
+    int status =
         summary ? feed_read(query, summary, path, &error) : query_read(query, path, &error);
+    if (!status && query->wants_totals &&
+        (status = kept_summarise(query, query->context, &error)) < 0)
+        error_prefix(&error, status, "%s", path);
     progress_stop();
     if (status < 0)
         cli_say("%s", error.text);
@@ -112,6 +116,15 @@ int input_read_into(struct query *query, struct summary *summary, char *const *p
 int input_read(struct query *query, char *const *paths, size_t count, bool quiet)
 {
     return input_read_into(query, NULL, paths, count, quiet);
+}
+
+int input_read_totals(struct query *query, struct summary *summary, char *const *paths,
+                      size_t count)
+{
+    query->handler = summary_add_total;
+    query->context = summary;
+    query->wants_totals = true;
+    return input_read(query, paths, count, false);
 }
 
 static int baseline_summarise(struct query *query, struct summary *summary, const char *path)

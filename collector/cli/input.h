@@ -16,6 +16,9 @@ int input_read(struct query *query, char *const *paths, size_t count, bool quiet
 /* The same, and each timeline is also added to the summary, unless that is NULL. */
 int input_read_into(struct query *query, struct summary *summary, char *const *paths, size_t count,
                     bool quiet);
+/* The same with only each route's total time, which is quicker. The query must have no handler. */
+int input_read_totals(struct query *query, struct summary *summary, char *const *paths,
+                      size_t count);
 /* The same into a summary, for which baselines serve as well as traces. `recordings` gets the name
  * of each of the query's catalogs, for free(). */
 int input_summarise(struct query *query, struct summary *summary, char *const *paths,

@@ -32,10 +32,9 @@ static int explain(const struct arguments *arguments, char *const *paths, double
     const size_t count = arguments->operand_count;
     struct summary summary = {0};
     struct why why = {0};
-    struct query first = {
-        .options = input_options(arguments), .handler = summary_add_total, .context = &summary};
+    struct query first = {.options = input_options(arguments)};
     struct query second = {.options = first.options, .handler = why_add, .context = &why};
-    int status = input_read(&first, paths, count, false);
+    int status = input_read_totals(&first, &summary, paths, count);
     if (status == EXIT_DONE) {
         MUST(summary_finish(&summary) == 0);
         why_start(&why, &first, &summary, percent);

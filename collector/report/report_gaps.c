@@ -25,9 +25,9 @@ bool report_losses(const struct report *report, loss_visitor visit, void *contex
     bool whole = !report->lost_events;
     if (report->lost_events) {
         snprintf(text, sizeof(text),
-                 "Lost: %s (%.3g%% of all), which came faster than they could be stored. The "
-                 "transactions around them are left out, which can hide the tail. 'record -e' "
-                 "enables fewer probes.",
+                 "Lost: %s (%.3g%% of all), which could not be stored. The "
+                 "transactions around them are left out, which can hide the tail. If they came too "
+                 "fast, 'record -e' enables fewer probes.",
                  term_plural(report->lost_events, "event").text,
                  100.0 * (double)report->lost_events /
                      ((double)report->events + (double)report->lost_events));

@@ -75,6 +75,10 @@ void collector_count_losses(struct collector *collector, int64_t ticks)
                             collector->counted_ticks);
     collector->unowned_events = events;
     collector->unowned_handoffs = handoffs;
+    const uint64_t undefined = collector->pool.header->undefined;
+    const uint64_t blameless = MIN(events, collector->totals.lost_events);
+    collector->totals.undefined_events = MIN(undefined, blameless);
+    collector->totals.ringless_events = blameless - collector->totals.undefined_events;
 }
 
 /* A pass that found nothing is left out, unless events are still waiting for a watermark. */

@@ -50,7 +50,8 @@ struct session_options {
 
 struct session_totals {
     uint64_t events, lost_events, bytes;
-    uint32_t probes, enabled_probes; /* that hosts have had, and have had on */
+    uint64_t ringless_events, undefined_events; /* the lost that no full ring is to blame for */
+    uint32_t probes, enabled_probes;            /* that hosts have had, and have had on */
     uint32_t threads, processes, live_processes;
     int status; /* the first failure, which ended the recording early */
 };

@@ -323,7 +323,9 @@ int switchboard_define(struct definition *definition)
         return -EAGAIN;
     }
     const uint64_t word = status < 0 ? gate_read() : 0;
-    if (word & GATE_OPEN)
+    if (word & GATE_OPEN) {
+        gate_pool(word)->header->undefined++;
         gate_pool(word)->header->unowned.events++;
+    }
     return status;
 }

@@ -122,7 +122,9 @@ Test(functions, a_first_run_may_be_in_a_handler_that_interrupted_malloc)
 Test(functions, a_first_run_that_would_deadlock_is_counted_as_lost)
 {
     build_program("function_hazards", INSTRUMENT);
-    sh_ok("nanolap record -- ./function_hazards forks");
+    const char *said = sh_ok("nanolap record -- ./function_hazards forks 2>&1");
+    assert_contains(said, "at a function's first call");
+    cr_assert_null(strstr(said, "rings were full"));
     cr_assert_str_eq(calls("forks|fresh|heap_lock"), "1 forks\n1 heap_lock\n");
     cr_assert_geq(tree_says("lost_events"), 2);
 }

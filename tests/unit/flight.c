@@ -242,8 +242,8 @@ Test(flight, other_commands_use_the_totals_or_say_that_they_cannot)
     cr_assert_null(strstr(stored.out, "only what it kept"));
     sh_ok("nanolap compare -b full.lap flight.lap --fail-if 'p50 > +1%%'");
     sh_ok("nanolap report flight.lap --html page.html && grep -q 'flight recording' page.html");
-    const char *const partial[] = {"report --by 'data(n) % 2'", "txns", "why", "tree",
-                                   "export --format perfetto -o out.json"};
+    const char *const partial[] = {"report --by 'data(n) % 2'", "txns", "why --where 'total > 0'",
+                                   "tree", "export --format perfetto -o out.json"};
     for (size_t i = 0; i < COUNT_OF(partial); i++)
         assert_contains(sh_ok("nanolap %s flight.lap 2>&1", partial[i]), "only what it kept");
 }
@@ -293,4 +293,24 @@ Test(flight, processes_that_have_ended_are_forgotten_but_keep_their_pids)
         cr_assert_eq(query.tally.counts[OUTCOME_NEVER_RESUMED], i ? 0 : 2000);
         query_free(&query);
     }
+}
+
+Test(flight, why_quotes_the_percentiles_of_the_whole_run)
+{
+    write_steady(3000, 2000);
+    fly((struct flight_options){.keep = "total > 100us", .window_ns = 20 * STEP_NS}, NULL);
+    json_t *all = sh_json("nanolap why --json full.lap");
+    json_t *kept = sh_json("nanolap why --json flight.lap");
+    cr_assert_eq(number_at(kept, "routes.0.median_ns"), number_at(all, "routes.0.median_ns"));
+    cr_assert_eq(number_at(kept, "routes.0.count"), 3000);
+    assert_contains(sh_ok("nanolap why flight.lap | tr -s ' \\n' ' '"),
+                    "only what it kept, 41 of them");
+}
+
+Test(flight, why_does_not_deny_a_tail_that_was_not_kept)
+{
+    write_steady(3000, 2000);
+    fly((struct flight_options){.keep = "total > 1s"}, NULL);
+    assert_contains(sh_ok("nanolap why --json flight.lap"), "not_kept");
+    assert_contains(sh_ok("nanolap why flight.lap"), "the slowest took 500 us");
 }

@@ -3,7 +3,7 @@
 #include "report/why/print.h"
 
 static const char *const verdict_keys[WHY_VERDICT_COUNT] = {"too_few", "no_tail", "far_tail",
-                                                            "tail"};
+                                                            "tail", "not_kept"};
 static const char *const cluster_keys[CLUSTER_KIND_COUNT] = {"warm_up", "burst", "period", "thread",
                                                              "data",    "tag",   "range"};
 

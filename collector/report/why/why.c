@@ -225,12 +225,18 @@ static void segments_list(const struct why *why, struct group_work *group)
     }
 }
 
-static enum why_verdict verdict_of(const struct why *why, const struct why_group *group)
+static double tail_least_ns(const struct why *why, const struct why_group *group)
 {
     /* A step or two of a coarse clock is no tail. */
     double least_ns = group->median_ns * TAIL_RATIO;
     ARRAY_EACH (catalog, why->query->catalogs)
         least_ns = fmax(least_ns, group->median_ns + 2.5 * (*catalog)->resolution_ns);
+    return least_ns;
+}
+
+static enum why_verdict verdict_of(const struct why *why, const struct why_group *group)
+{
+    const double least_ns = tail_least_ns(why, group);
     if (group->threshold_ns >= least_ns)
         return WHY_TAIL;
     return group->ns.slow >= MAX(least_ns, 2 * group->median_ns) ? WHY_FAR_TAIL : WHY_NO_TAIL;
@@ -243,8 +249,11 @@ static void group_finish(const struct why *why, struct group_work *work)
         return;
     group->verdict = WHY_NO_TAIL;
     group->ns.typical = tier_mean_ns(work, TIER_TYPICAL);
-    if (!work->counts[TIER_TYPICAL] || !(work->counts[TIER_SLOW] + work->counts[TIER_OUTLIER]))
+    if (!work->counts[TIER_TYPICAL] || !(work->counts[TIER_SLOW] + work->counts[TIER_OUTLIER])) {
+        if (seen_part(why) < 1 && group->max_ns >= tail_least_ns(why, group))
+            group->verdict = WHY_NOT_KEPT;
         return;
+    }
     group_settle_outliers(why, work);
     group->slow_count = work->counts[TIER_SLOW];
     group->ns.slow = tier_mean_ns(work, TIER_SLOW);
@@ -291,8 +300,22 @@ static void note_losses(struct why *why)
     free(what);
 }
 
+static void note_kept(struct why *why)
+{
+    const uint64_t count = why->query->tally.transactions;
+    const double part = seen_part(why);
+    if (part < 1)
+        MUST(ARRAY_PUSH(
+            why->unmeasured,
+            sentence("This is a flight recording. The percentiles cover all %s; the "
+                     "segments, causes and examples cover only what it kept, %s of them.",
+                     term_plural(count, "transaction").text,
+                     units_count((uint64_t)llround(part * (double)count)).text)));
+}
+
 static void note_unmeasured(struct why *why)
 {
+    note_kept(why);
     note_os(why);
     if (!why->work->topdown)
         MUST(ARRAY_PUSH(why->unmeasured,

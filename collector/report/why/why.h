@@ -103,6 +103,7 @@ enum why_verdict {
     WHY_NO_TAIL,  /* the slowest are close to the median */
     WHY_FAR_TAIL, /* the percentile is close to the median, but a few are far slower */
     WHY_TAIL,
+    WHY_NOT_KEPT, /* a flight recording lacks the slow ones, or the typical ones */
     WHY_VERDICT_COUNT
 };
 

@@ -109,6 +109,14 @@ char *why_headline(const struct why *why, const struct why_group *group)
         sentence_add(&text, ": ", "there is no tail worth explaining.");
         return text;
     }
+    if (group->verdict == WHY_NOT_KEPT) {
+        sentence_add(&text, ", ", "and the slowest took %s. The flight recording kept %s",
+                     units_duration(group->max_ns).text,
+                     isnan(group->ns.typical)
+                         ? "too little to compare: record with a lower --keep or a wider --window."
+                         : "none of the slow ones: record with a lower --keep.");
+        return text;
+    }
     if (group->verdict == WHY_FAR_TAIL)
         sentence_add(&text, ": ",
                      "no tail worth explaining there. Beyond it a few take up to %s, %s",
