@@ -6,10 +6,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/must.h"
 #include "base/outfile.h"
+#include "runtime/clock.h"
 #include "tests/support/random.h"
 #include "trace/block.h"
 #include "trace/writer.h"
@@ -44,9 +44,7 @@ struct generator {
 /* The CPU-time clocks take a system call, which costs as much as a small block. */
 static double now_ns(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+    return (double)clock_ns(CLOCK_MONOTONIC);
 }
 
 static void flush(struct generator *generator, size_t side)

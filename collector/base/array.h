@@ -27,4 +27,18 @@
 #define ARRAY_EACH(item, array) \
     for (__auto_type item = (array).items; item && item < (array).items + (array).count; item++)
 
+/* In an array that is sorted by `field`, the place of the first item that is not below `value`. */
+#define ARRAY_SEEK(array, field, value)                                 \
+    ({                                                                  \
+        size_t seek_low = 0;                                            \
+        for (size_t seek_high = (array).count; seek_low < seek_high;) { \
+            const size_t seek_middle = (seek_low + seek_high) / 2;      \
+            if ((array).items[seek_middle].field < (value))             \
+                seek_low = seek_middle + 1;                             \
+            else                                                        \
+                seek_high = seek_middle;                                \
+        }                                                               \
+        seek_low;                                                       \
+    })
+
 bool array_grow(void *items, size_t *capacity, size_t wanted, size_t item_bytes);

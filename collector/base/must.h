@@ -2,6 +2,7 @@
  * The library must return -ENOMEM instead. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -18,3 +19,14 @@
 
 /* `count` zeroed items, which may be none. */
 #define NEW_ARRAY(type, count) ((type *)MUST(calloc((size_t)(count) + 1, sizeof(type))))
+
+/* A new string, from a variadic function's last named parameter and the arguments after it. */
+#define NEW_FORMATTED(format)                                \
+    ({                                                       \
+        char *new_text;                                      \
+        va_list new_values;                                  \
+        va_start(new_values, format);                        \
+        MUST(vasprintf(&new_text, format, new_values) >= 0); \
+        va_end(new_values);                                  \
+        new_text;                                            \
+    })

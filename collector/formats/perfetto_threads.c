@@ -48,15 +48,7 @@ static void track_settle(struct perfetto_track *track)
 /* The place of the first stretch that has not ended before `ticks`. */
 static size_t track_seek(const struct perfetto_track *track, int64_t ticks)
 {
-    size_t low = 0;
-    for (size_t high = track->stretches.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (track->stretches.items[middle].to < ticks)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return ARRAY_SEEK(track->stretches, to, ticks);
 }
 
 static bool is_wanted(const struct pass *pass, uint32_t tid, struct tick_range ticks)
@@ -171,7 +163,7 @@ static int put_regions(struct pass *pass, const char *path, struct error *error)
 {
     struct profile profile = {0};
     const struct trace_profile_options options = {.observer = put_region, .context = pass};
-    const int status = profile_from_trace_with(&profile, path, &options, error);
+    const int status = profile_from_trace(&profile, path, &options, error);
     pass->out->unmatched = profile.unmatched;
     profile_free(&profile);
     return status;

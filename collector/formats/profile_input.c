@@ -119,11 +119,11 @@ static int read_run(struct profile *profile, const struct inputs *inputs, size_t
 {
     const struct input_file *file = &inputs->files[place];
     const bool trace = file->format == INPUT_TRACE;
-    const int status =
-        trace ? profile_from_trace_with(profile, file->path, inputs->options, inputs->error)
-        : file->format == INPUT_PATHS || file->format == INPUT_NAMES
-            ? read_pair(profile, inputs, place)
-            : read_file(profile, file, NULL, inputs->error);
+    const int status = trace
+                           ? profile_from_trace(profile, file->path, inputs->options, inputs->error)
+                       : file->format == INPUT_PATHS || file->format == INPUT_NAMES
+                           ? read_pair(profile, inputs, place)
+                           : read_file(profile, file, NULL, inputs->error);
     if (status < 0)
         input_file_reword(file, inputs->error);
     ARRAY_EACH (note, profile->notes) {

@@ -30,6 +30,5 @@ struct trace_profile_options {
 };
 
 /* Fills in and finishes an empty profile. `path` may be "-". Free the profile even on failure. */
-int profile_from_trace(struct profile *profile, const char *path, struct error *error);
-int profile_from_trace_with(struct profile *profile, const char *path,
-                            const struct trace_profile_options *options, struct error *error);
+int profile_from_trace(struct profile *profile, const char *path,
+                       const struct trace_profile_options *options, struct error *error);

@@ -1,4 +1,4 @@
-/* Turns each thread's events into totals by call path. Private to from_trace.c.
+/* Turns each thread's events into totals by call path. Private to loader.h.
  *
  * A region may turn out to be unmatched long after regions inside it have closed, and those must
  * then move up to its parent. So totals are not kept in the tree. Each thread has a ledger of

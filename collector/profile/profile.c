@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/must.h"
@@ -28,11 +27,7 @@ uint32_t profile_name(struct profile *profile, const char *text, size_t length)
 
 void profile_note(struct profile *profile, const char *format, ...)
 {
-    char *text;
-    va_list values;
-    va_start(values, format);
-    MUST(vasprintf(&text, format, values) >= 0);
-    va_end(values);
+    char *text = NEW_FORMATTED(format);
     MUST(ARRAY_PUSH(profile->notes, profile_text(profile, text)));
     free(text);
 }

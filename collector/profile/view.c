@@ -162,8 +162,6 @@ struct balance profile_balance(const struct profile *profile, uint32_t node, uin
     for (uint32_t at = own->first_cell; !isnan(sum) && at < own->first_cell + own->cell_count;
          at++) {
         const double value = profile->metrics.items[metric].cells[scope][at];
-        if (!(value <= balance.max))
-            balance.busiest = profile->cells.items[at].thread;
         balance.min = fmin(balance.min, value);
         balance.max = fmax(balance.max, value);
         sum += value;

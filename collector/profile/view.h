@@ -40,7 +40,6 @@ void profile_keep_largest(const struct profile *profile, node_list *nodes, size_
 /* How a node's value is shared among the threads that ran it. */
 struct balance {
     uint32_t threads;
-    uint32_t busiest; /* a thread */
     double min, mean, max;
     double imbalance;     /* max / mean: 1 when even */
     double imbalance_all; /* the same, with the profile's other threads counted as 0 */

@@ -14,7 +14,8 @@ enum {
     LINE_TRANSACTIONS_MIN = 10,
 };
 
-bool route_pairs_fit(const struct names *names, const struct route *route)
+/* True if "from -> to" is short enough for a table's first column in all of a route's segments. */
+static bool route_pairs_fit(const struct names *names, const struct route *route)
 {
     for (uint32_t i = 0; i + 1 < route->count; i++)
         if (term_width(names_text(names, route->names[i])) +
@@ -24,7 +25,8 @@ bool route_pairs_fit(const struct names *names, const struct route *route)
     return true;
 }
 
-struct term_text segment_label(const char *from, const char *to, bool pair, bool handoff)
+/* "from -> to" if `pair`, and else "-> to", for use below a row with the route's first point. */
+static struct term_text segment_label(const char *from, const char *to, bool pair, bool handoff)
 {
     struct term_text label;
     snprintf(label.text, sizeof(label.text), "%.400s%s-> %.400s%s", pair ? from : "",

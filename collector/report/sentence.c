@@ -1,27 +1,17 @@
 #include "report/sentence.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 #include "base/must.h"
 
 char *sentence(const char *format, ...)
 {
-    char *text;
-    va_list values;
-    va_start(values, format);
-    MUST(vasprintf(&text, format, values) >= 0);
-    va_end(values);
-    return text;
+    return NEW_FORMATTED(format);
 }
 
 void sentence_add(char **text, const char *separator, const char *format, ...)
 {
-    char *piece;
-    va_list values;
-    va_start(values, format);
-    MUST(vasprintf(&piece, format, values) >= 0);
-    va_end(values);
+    char *piece = NEW_FORMATTED(format);
     char *before = *text;
     *text = sentence("%s%s%s", before ? before : "", before ? separator : "", piece);
     free(before);

@@ -1,7 +1,6 @@
 #include "report/series_text.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 #include "base/must.h"
 #include "base/units.h"
@@ -18,10 +17,7 @@ void series_rows_add(struct series_rows *rows, const struct series *series, doub
                      enum style style, const char *format, ...)
 {
     struct series_row row = {.series = series, .share = share, .style = style};
-    va_list values;
-    va_start(values, format);
-    MUST(vasprintf(&row.label, format, values) >= 0);
-    va_end(values);
+    row.label = NEW_FORMATTED(format);
     MUST(ARRAY_PUSH(rows->rows, row));
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/must.h"
 
-json_t *stats_json(struct stats stats)
+static json_t *stats_json(struct stats stats)
 {
     const struct {
         const char *key;

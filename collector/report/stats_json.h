@@ -5,8 +5,6 @@
 #include "report/report.h"
 #include "timeline/distribution.h"
 
-/* STATS: {"count", "min", "mean", "stddev", "p50", "p90", "p95", "p99", "p999", "max"}. With a
- * count of 0, the rest are null. */
-json_t *stats_json(struct stats stats);
-/* A distribution's STATS, with "percentiles" if any are asked for. Null for NULL. */
+/* STATS: {"count", "min", "mean", "stddev", "p50", "p90", "p95", "p99", "p999", "max"}, with
+ * "percentiles" if any are asked for. With a count of 0, the rest are null. Null for NULL. */
 json_t *distribution_json(const struct distribution *values, const struct percentiles *asked);

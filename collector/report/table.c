@@ -1,4 +1,3 @@
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/must.h"
@@ -15,10 +14,7 @@ void table_column(struct table *table, enum align align, const char *title)
 void table_cell(struct table *table, enum style style, const char *format, ...)
 {
     struct table_cell cell = {.style = style};
-    va_list values;
-    va_start(values, format);
-    MUST(vasprintf(&cell.text, format, values) >= 0);
-    va_end(values);
+    cell.text = NEW_FORMATTED(format);
     struct table_column *column = &table->columns.items[table->cells.count % table->columns.count];
     const int width = term_width(cell.text);
     column->width = MIN(MAX(column->width, width), TERM_COLUMNS);

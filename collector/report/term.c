@@ -3,7 +3,6 @@
 #include <langinfo.h>
 #include <locale.h>
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -186,11 +185,7 @@ struct term_text term_plural(uint64_t count, const char *noun)
 
 void term_say(enum style style, const char *format, ...)
 {
-    char *paragraph;
-    va_list values;
-    va_start(values, format);
-    MUST(vasprintf(&paragraph, format, values) >= 0);
-    va_end(values);
+    char *paragraph = NEW_FORMATTED(format);
     int indent = MIN((int)strspn(paragraph, " "), TERM_COLUMNS / 2);
     const char *text = paragraph + indent, *end = strchr(text, '\0');
     do {

@@ -1,5 +1,4 @@
 #include <math.h>
-#include <stdarg.h>
 
 #include "base/must.h"
 #include "base/units.h"
@@ -53,11 +52,7 @@ static struct layout layout_make(const struct top *top, int width, FILE *out)
 __attribute__((format(printf, 3, 4))) static void line(const struct layout *layout,
                                                        enum style style, const char *format, ...)
 {
-    char *text;
-    va_list values;
-    va_start(values, format);
-    MUST(vasprintf(&text, format, values) >= 0);
-    va_end(values);
+    char *text = NEW_FORMATTED(format);
     fprintf(layout->out, "%s%s%s\n", term_style(style), term_text(text, layout->width).text,
             term_style(STYLE_PLAIN));
     free(text);

@@ -21,15 +21,7 @@ bool spans_add(struct spans *spans, int64_t from, int64_t to)
 
 size_t spans_find(const struct spans *spans, int64_t from)
 {
-    size_t low = 0, high = spans->list.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (spans->list.items[middle].to < from)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return ARRAY_SEEK(spans->list, to, from);
 }
 
 bool spans_search(const struct spans *spans, int64_t from, int64_t to)

@@ -215,6 +215,33 @@ static int set_totals(struct catalog_flight *flight, const struct record *record
     return 0;
 }
 
+static int count_events(struct catalog *catalog, const struct record *record)
+{
+    if (!catalog->ns_per_tick || record->events.count < 1 ||
+        record->events.count > BLOCK_EVENTS_MAX || !record->blob_bytes)
+        return -EBADMSG;
+    catalog->events += (uint64_t)record->events.count;
+    return 0;
+}
+
+static int count_timelines(struct catalog *catalog, const struct record *record)
+{
+    if (!catalog->ns_per_tick || !record->blob_bytes ||
+        (uint64_t)record->count > record->blob_bytes)
+        return -EBADMSG;
+    catalog->flight.timelines += (uint64_t)record->count;
+    return 0;
+}
+
+static int advance_time(struct catalog *catalog, const struct record *record)
+{
+    if (!ticks_sound(record->ticks))
+        return -EBADMSG;
+    catalog->latest_ticks = MAX(catalog->latest_ticks, record->ticks);
+    catalog->stopped |= record->type == RECORD_STOP;
+    return 0;
+}
+
 int catalog_apply(struct catalog *catalog, const struct record *record, struct error *error)
 {
     switch (record->type) {
@@ -237,11 +264,7 @@ int catalog_apply(struct catalog *catalog, const struct record *record, struct e
     case RECORD_PROCESS_END:
         return forget(&catalog->processes, record->process.process);
     case RECORD_EVENTS:
-        if (!catalog->ns_per_tick || record->events.count < 1 ||
-            record->events.count > BLOCK_EVENTS_MAX || !record->blob_bytes)
-            return -EBADMSG;
-        catalog->events += (uint64_t)record->events.count;
-        return 0;
+        return count_events(catalog, record);
     case RECORD_GAP:
         if (record->gap.lost < 0)
             return -EBADMSG;
@@ -256,11 +279,7 @@ int catalog_apply(struct catalog *catalog, const struct record *record, struct e
         catalog->has_os_events = true;
         return 0;
     case RECORD_TIMELINES:
-        if (!catalog->ns_per_tick || !record->blob_bytes ||
-            (uint64_t)record->count > record->blob_bytes)
-            return -EBADMSG;
-        catalog->flight.timelines += (uint64_t)record->count;
-        return 0;
+        return count_timelines(catalog, record);
     case RECORD_TOTALS:
         return set_totals(&catalog->flight, record);
     case RECORD_JUMP:
@@ -268,11 +287,7 @@ int catalog_apply(struct catalog *catalog, const struct record *record, struct e
         return 0;
     case RECORD_STOP:
     case RECORD_WATERMARK:
-        if (!ticks_sound(record->ticks))
-            return -EBADMSG;
-        catalog->latest_ticks = MAX(catalog->latest_ticks, record->ticks);
-        catalog->stopped |= record->type == RECORD_STOP;
-        return 0;
+        return advance_time(catalog, record);
     default:
         return 0;
     }

@@ -86,7 +86,8 @@ Test(call_tree, equals_the_sum_of_calls_that_closed)
     for (uint64_t seed = 1; seed <= 3; seed++) {
         run_program(&program, seed);
         struct profile got = {0}, expected = {0};
-        cr_assert_eq(profile_from_trace(&got, "random.lap", NULL), 0);
+        cr_assert_eq(
+            profile_from_trace(&got, "random.lap", &(struct trace_profile_options){0}, NULL), 0);
         expect_profile(&expected, &program);
         cr_assert_eq(got.nodes.count, expected.nodes.count);
         for (uint32_t node = 0; node < got.nodes.count; node += 7) {
@@ -107,7 +108,7 @@ Test(call_tree, clusters_add_up_to_each_regions_calls_and_time)
     struct invocations invocations = {0};
     const struct trace_profile_options options = {.observer = invocations_observe,
                                                   .context = &invocations};
-    cr_assert_eq(profile_from_trace_with(&profile, "random.lap", &options, NULL), 0);
+    cr_assert_eq(profile_from_trace(&profile, "random.lap", &options, NULL), 0);
     struct regions regions;
     regions_init(&regions, &profile);
     cr_assert_eq(regions.list.count, 4);
@@ -136,7 +137,7 @@ Test(call_tree, an_estimate_scales_up_the_calls_that_a_counter_saw)
                           "1 30 scope a | 0; 1 40 scope_end a | 5");
     struct profile profile = {0};
     const struct trace_profile_options options = {.estimate = true};
-    cr_assert_eq(profile_from_trace_with(&profile, "a.lap", &options, NULL), 0);
+    cr_assert_eq(profile_from_trace(&profile, "a.lap", &options, NULL), 0);
     cr_assert_eq(profile_value(&profile, 0, 2, INCLUSIVE), 20);
     profile_free(&profile);
 }

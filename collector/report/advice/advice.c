@@ -1,6 +1,5 @@
 #include "report/advice/advice.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/must.h"
@@ -25,11 +24,7 @@ const char *lcpi_rating(double lcpi)
 __attribute__((format(printf, 2, 3))) static void note(struct advice *advice, const char *format,
                                                        ...)
 {
-    char *text;
-    va_list values;
-    va_start(values, format);
-    MUST(vasprintf(&text, format, values) >= 0);
-    va_end(values);
+    char *text = NEW_FORMATTED(format);
     MUST(ARRAY_PUSH(advice->notes, text));
 }
 

@@ -10,10 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/units.h"
+#include "runtime/clock.h"
 #include "runtime/macros.h"
 
 enum { ROUNDS = 15, STEPS = 1 << 17, LINE_BYTES = 64, TLB_PAGES = 1 << 13, FAULT_PAGES = 1 << 10 };
@@ -26,9 +26,7 @@ enum { CACHE_LEVELS = 3, AREA_BYTES_MIN = 128 << 20, AREA_BYTES_MAX = 1 << 30 };
 
 static double now_ns(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+    return (double)clock_ns(CLOCK_MONOTONIC);
 }
 
 static double step_ns(void (*kernel)(void *state), void *state)

@@ -79,15 +79,7 @@ static int by_trace_and_start(const void *left, const void *right)
 /* The part of all transactions that started before `ns`. */
 static double usual_before(const struct sample *usual, double ns)
 {
-    size_t low = 0, high = usual->marks.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (usual->marks.items[middle].start_ns < ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (double)low / (double)usual->marks.count;
+    return (double)ARRAY_SEEK(usual->marks, start_ns, ns) / (double)usual->marks.count;
 }
 
 /* The stretch of time that holds `span` of the marks and the fewest transactions. */
