@@ -2,6 +2,8 @@
  * or leave it, all within one block. Those are taken from where they lie in the block, with the
  * results that the stack would give. Where a queue is short, the next hand-off after a suspend is
  * its resume, so the latest suspend is held apart from the waiters. */
+#include <string.h>
+
 #include "timeline/state.h"
 
 /* The first point after `at` that is not plain, or the last that may be run. Makes `steps` negative
@@ -81,13 +83,18 @@ void direct_settle(struct engine *engine)
     struct held *held = &engine->held;
     if (held->keys)
         give(engine, held->keys, held->pid,
-             &(struct stretch){held->points.items, NULL, (uint32_t)held->points.count});
+             &(struct stretch){held->points.items, held->readings.items,
+                               (uint32_t)held->points.count});
     held->keys = NULL;
 }
 
 /* Adds to the held points, which have room for two blocks. */
-static inline void hold(struct held *held, const struct stretch *stretch, int64_t before)
+static inline void hold(struct engine *engine, const struct stretch *stretch, int64_t before)
 {
+    struct held *held = &engine->held;
+    if (engine->columns)
+        memcpy(held->readings.items + held->points.count * engine->columns, stretch->readings,
+               (size_t)stretch->count * engine->columns * sizeof(int64_t));
     struct point *out = held->points.items + held->points.count;
     int64_t steps = held->steps;
     held->points.count += stretch->count;
@@ -107,9 +114,10 @@ static void leave(struct engine *engine, struct thread *thread)
     struct held *held = &engine->held;
     thread->direct = 0;
     direct_settle(engine);
-    if (point->kind != KIND_SUSPEND || engine->columns ||
+    if (point->kind != KIND_SUSPEND || engine->options.os_in_waits ||
         map_get(&thread->keys->waiting, (uint64_t)point->data[0]) ||
-        !ARRAY_RESERVE(held->points, (size_t)2 * BLOCK_EVENTS_MAX)) {
+        !ARRAY_RESERVE(held->points, (size_t)2 * BLOCK_EVENTS_MAX) ||
+        !ARRAY_RESERVE(held->readings, (size_t)2 * BLOCK_EVENTS_MAX * engine->columns)) {
         give(engine, thread->keys, thread->process->pid, &stretch);
         return;
     }
@@ -117,7 +125,7 @@ static void leave(struct engine *engine, struct thread *thread)
     held->pid = thread->process->pid;
     held->steps = 0;
     held->points.count = 0;
-    hold(held, &stretch, stretch.points->ticks);
+    hold(engine, &stretch, stretch.points->ticks);
 }
 
 /* False if the stretch does not surely continue the held suspend. */
@@ -131,15 +139,18 @@ static bool finish_held(struct engine *engine, const struct thread *thread,
     if (suspend->data[0] != stretch->points->data[0] ||
         handoff_was_lost(engine, held->keys, suspend->ticks, stretch->points->ticks))
         return false;
-    hold(held, stretch, suspend->ticks);
+    hold(engine, stretch, suspend->ticks);
     suspend[1].waited = true;
     held->keys = NULL;
-    timeline_deliver(engine, thread,
-                     &(struct timeline){.catalog = engine->catalog,
-                                        .pid = held->pid,
-                                        .count = (uint32_t)held->points.count,
-                                        .points = held->points.items},
-                     held->steps);
+    if (engine->columns)
+        finish_joined(engine, thread, held->points.count - stretch->count);
+    else
+        timeline_deliver(engine, thread,
+                         &(struct timeline){.catalog = engine->catalog,
+                                            .pid = held->pid,
+                                            .count = (uint32_t)held->points.count,
+                                            .points = held->points.items},
+                         held->steps);
     return true;
 }
 

@@ -385,6 +385,7 @@ void engine_free(struct engine *engine)
     free(engine->busy.items);
     free(engine->turns.items);
     free(engine->held.points.items);
+    free(engine->held.readings.items);
     free(engine->points.items);
     free(engine->deltas.items);
     free(engine->codec);

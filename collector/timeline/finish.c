@@ -129,3 +129,22 @@ void finish_transaction(struct engine *engine, const struct thread *thread,
     }
     timeline_deliver(engine, thread, &timeline, steps);
 }
+
+void finish_joined(struct engine *engine, const struct thread *thread, size_t resume)
+{
+    const struct held *held = &engine->held;
+    const size_t columns = engine->columns, count = held->points.count;
+    if (!engine_need(engine, ARRAY_RESERVE(engine->deltas, count * columns)))
+        return;
+    put_deltas(engine, held->readings.items, (uint32_t)count, engine->deltas.items);
+    for (size_t i = 0; i < columns; i++)
+        engine->deltas.items[resume * columns + i] = COUNTER_NONE;
+    timeline_deliver(engine, thread,
+                     &(struct timeline){.catalog = engine->catalog,
+                                        .pid = held->pid,
+                                        .count = (uint32_t)count,
+                                        .points = held->points.items,
+                                        .columns = engine->columns,
+                                        .deltas = engine->deltas.items},
+                     held->steps);
+}

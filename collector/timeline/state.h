@@ -116,6 +116,7 @@ struct held {
     uint32_t pid;
     int64_t steps; /* negative if time ran backwards in it */
     ARRAY(struct point) points;
+    ARRAY(int64_t) readings; /* a row for each of those */
 };
 
 struct engine {
@@ -230,6 +231,8 @@ void handoff_free(struct engine *engine);
 /* finish.c. Ends `before` (or NULL) with the thread's last points. */
 void finish_transaction(struct engine *engine, const struct thread *thread,
                         const struct leg *before, const struct stretch *last);
+/* Ends the held points, of which the one at `resume` follows the hand-off. */
+void finish_joined(struct engine *engine, const struct thread *thread, size_t resume);
 /* The time of a BEGIN_AT's earlier point; later than the begin if it cannot be right. */
 int64_t arrival_ticks(const struct engine *engine, const struct point *begin);
 

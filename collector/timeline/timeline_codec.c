@@ -33,11 +33,22 @@ static inline unsigned os_mark(const int64_t *os)
     return OS_UNKNOWN;
 }
 
+/* A varint. Whether ticks take one byte or two is a toss-up, so that is no branch. */
+static inline uint8_t *put_likely_short(uint8_t *out, uint64_t value)
+{
+    if (UNLIKELY(value >= 1 << 14))
+        return varint_put(out, value);
+    const unsigned is_long = value >= 0x80;
+    out[0] = (uint8_t)(value | is_long << 7);
+    out[1] = (uint8_t)(value >> 7);
+    return out + 1 + is_long;
+}
+
 static inline uint8_t *put_payload(uint8_t *restrict out, const struct point *point, unsigned words)
 {
-    for (unsigned word = 0; word < words; word++)
-        out = varint_put(out, zigzag(point->data[word]));
-    return out;
+    if (words > 0)
+        out = varint_put(out, zigzag(point->data[0]));
+    return words > 1 ? varint_put(out, zigzag(point->data[1])) : out;
 }
 
 uint8_t *timeline_put_body(const struct timeline *timeline, uint8_t *restrict out)
@@ -52,7 +63,7 @@ uint8_t *timeline_put_body(const struct timeline *timeline, uint8_t *restrict ou
         row += columns;
         const unsigned mark = point->waited ? WAITED : os_mark(row + counters);
         out = varint_put(out, (uint64_t)point->probe << MARK_BITS | mark);
-        out = varint_put(out, (uint64_t)(point->ticks - point[-1].ticks));
+        out = put_likely_short(out, (uint64_t)(point->ticks - point[-1].ticks));
         out = put_payload(out, point, kinds[point->kind].words);
         if (mark == WAITED)
             out = varint_put(out, zigzag((int64_t)point->tid - point[-1].tid));

@@ -31,7 +31,9 @@ Test(hosts_processes, every_kind_of_fork_is_in_the_trace_once)
 Test(hosts_processes, a_vfork_child_does_not_harm_its_parents_ring)
 {
     host_record_whole("./host_steps work=10 vfork sleep=20 work=5000");
-    cr_assert_leq(host_record("", "./host_steps vfork sleep=20 work=5000").lost, 3);
+    const struct recorded early = host_record("", "./host_steps vfork sleep=20 work=5000");
+    cr_assert_leq(early.lost, 3);
+    cr_assert(!early.lost || strstr(early.run.err, "in a vfork child"), "%s", early.run.err);
     cr_assert_leq(host_record("", "./host_steps fork vfork sleep=50 work=5000").lost, 6);
 }
 
