@@ -18,7 +18,7 @@ struct run {
     struct recording *recording;
     struct destination destination;
     struct monitor monitor;
-    bool has_checked, is_export_failing;
+    bool has_checked, lacks_os, is_export_failing;
 };
 
 static int run_open(struct run *run, const struct arguments *arguments, const char *path,
@@ -40,6 +40,8 @@ static int keep_check(struct run *run, struct error *error)
         !session_totals(session).probes)
         return 0;
     run->has_checked = true;
+    if (!run->lacks_os && (run->lacks_os = flight_lacks_os(run->destination.flight, error)))
+        cli_say("warning: %s", error->text);
     return flight_check(run->destination.flight, error);
 }
 

@@ -139,6 +139,22 @@ static int silent(pid_t pid, struct error *error)
                      REPLY_SECONDS);
 }
 
+static int not_listening(pid_t pid, struct error *error)
+{
+    char name[32] = "", children[32] = "";
+    system_read(name, sizeof(name), "/proc/%d/comm", pid);
+    if (strcmp(name, "nanolap") != 0)
+        return error_set(error, ECONNREFUSED,
+                         "process %d is not listening. It must have probes, and be started "
+                         "with 'nanolap run -- COMMAND' or call nanolap_listen().",
+                         pid);
+    system_read(children, sizeof(children), "/proc/%d/task/%d/children", pid, pid);
+    children[strcspn(children, " ")] = 0;
+    return error_set(error, ECONNREFUSED,
+                     "process %d is nanolap itself. Name the process that it records%s%s.", pid,
+                     *children ? ", as in -p " : "", children);
+}
+
 int remote_open(struct remote *remote, const struct arguments *arguments, struct error *error)
 {
     int64_t pid = 0;
@@ -160,10 +176,7 @@ int remote_open(struct remote *remote, const struct arguments *arguments, struct
             return error_set(error, -remote->fd, "cannot reach process %d: %s", remote->pid,
                              strerror(-remote->fd));
         if (clock_ns(CLOCK_MONOTONIC) > until_ns)
-            return error_set(error, ECONNREFUSED,
-                             "process %d is not listening. It must have probes, and be started "
-                             "with 'nanolap run -- COMMAND' or call nanolap_listen().",
-                             remote->pid);
+            return not_listening(remote->pid, error);
         usleep(RETRY_US);
     }
     return 0;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "runtime/clock.h"
@@ -258,6 +259,19 @@ int flight_check(struct flight *flight, struct error *error)
     const int status = flight->keep ? measure_check(flight->keep, &catalog, 1, error) : 0;
     pthread_mutex_unlock(&flight->lock);
     return status < 0 ? error_prefix(error, status, "--keep") : 0;
+}
+
+bool flight_lacks_os(struct flight *flight, struct error *why)
+{
+    pthread_mutex_lock(&flight->lock);
+    const char *state = catalog_info(flight->history.catalog, "os_events");
+    const bool lacks = measure_reads_os(flight->keep) && state && strcmp(state, "on") != 0;
+    if (lacks)
+        error_set(why, 0,
+                  "'preempted' and 'blocked' in --keep match nothing without OS events (%s)",
+                  state);
+    pthread_mutex_unlock(&flight->lock);
+    return lacks;
 }
 
 int flight_close(struct flight *flight, struct flight_counts *counts)

@@ -39,6 +39,8 @@ int flight_feed(void *flight, const uint8_t *bytes, size_t size);
 int flight_snapshot(void *flight);
 /* Any thread but the collector's. -ENOENT if `keep` names what has not been defined so far. */
 int flight_check(struct flight *flight, struct error *error);
+/* The same threads. True if `keep` reads OS events that are not being recorded; `why` says so. */
+bool flight_lacks_os(struct flight *flight, struct error *why);
 /* After the session has stopped: writes the last windows and the totals. */
 int flight_close(struct flight *flight, struct flight_counts *counts);
 void flight_free(struct flight *flight);

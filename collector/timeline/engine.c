@@ -32,20 +32,26 @@ struct engine *engine_new(struct catalog *catalog, const struct engine_options *
 static void widen_rows(struct engine *engine, struct thread *thread, size_t from)
 {
     const size_t counters = engine->catalog->counter_count, columns = engine->columns;
+    if (from == thread->stop)
+        return;
     if (!engine_need(engine,
                      ARRAY_RESERVE(thread->wide_rows, thread->block.points.count * columns)))
         return;
     thread->rows = thread->wide_rows.items;
     const struct point *points = thread->block.points.items;
-    int64_t totals[OS_COLUMN_COUNT], steady_until = INT64_MIN;
-    for (size_t i = from, stop = thread->stop; i < stop; i++) {
-        int64_t *row = thread->rows + i * columns;
-        for (size_t c = 0; c < counters; c++)
-            row[c] = thread->block.counters.items[i * counters + c];
-        if (UNLIKELY(i == from || points[i].ticks >= steady_until))
-            steady_until = os_state_read(&thread->os, points[i].ticks, totals);
-        memcpy(row + counters, totals, sizeof(totals));
+    int64_t totals[OS_COLUMN_COUNT];
+    const size_t stop = thread->stop;
+    int64_t *os = thread->rows + from * columns + counters;
+    for (size_t i = from; i < stop;) {
+        const int64_t steady_until = os_state_read(&thread->os, points[i].ticks, totals);
+        do {
+            memcpy(os, totals, sizeof(totals));
+            os += columns;
+        } while (++i < stop && points[i].ticks < steady_until);
     }
+    for (size_t i = from; counters && i < stop; i++)
+        for (size_t c = 0; c < counters; c++)
+            thread->rows[i * columns + c] = thread->block.counters.items[i * counters + c];
 }
 
 /* Finds how far the block may be run. A hand-off at the watermark's own tick waits, since its

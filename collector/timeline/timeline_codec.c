@@ -33,17 +33,6 @@ static inline unsigned os_mark(const int64_t *os)
     return OS_UNKNOWN;
 }
 
-/* A varint. Whether ticks take one byte or two is a toss-up, so that is no branch. */
-static inline uint8_t *put_likely_short(uint8_t *out, uint64_t value)
-{
-    if (UNLIKELY(value >= 1 << 14))
-        return varint_put(out, value);
-    const unsigned is_long = value >= 0x80;
-    out[0] = (uint8_t)(value | is_long << 7);
-    out[1] = (uint8_t)(value >> 7);
-    return out + 1 + is_long;
-}
-
 static inline uint8_t *put_payload(uint8_t *restrict out, const struct point *point, unsigned words)
 {
     if (words > 0)
@@ -51,19 +40,16 @@ static inline uint8_t *put_payload(uint8_t *restrict out, const struct point *po
     return words > 1 ? varint_put(out, zigzag(point->data[1])) : out;
 }
 
-uint8_t *timeline_put_body(const struct timeline *timeline, uint8_t *restrict out)
+ALWAYS_INLINE uint8_t *put_segments(const struct timeline *timeline, size_t counters,
+                                    uint8_t *restrict out)
 {
-    const size_t counters = timeline->catalog->counter_count, columns = timeline->columns;
+    const size_t columns = counters + OS_COLUMN_COUNT;
     const struct point *point = timeline->points, *end = point + timeline->count;
-    const bool is_arrival = point->kind == KIND_ARRIVED;
-    out = varint_put(out, (uint64_t)timeline->count << 1 | is_arrival);
-    out = varint_put(out, (uint64_t)point->probe << MARK_BITS);
-    out = put_payload(out, point, kinds[is_arrival ? KIND_BEGIN_AT : point->kind].words);
     for (const int64_t *row = timeline->deltas; ++point < end;) {
         row += columns;
         const unsigned mark = point->waited ? WAITED : os_mark(row + counters);
         out = varint_put(out, (uint64_t)point->probe << MARK_BITS | mark);
-        out = put_likely_short(out, (uint64_t)(point->ticks - point[-1].ticks));
+        out = varint_put(out, (uint64_t)(point->ticks - point[-1].ticks));
         out = put_payload(out, point, kinds[point->kind].words);
         if (mark == WAITED)
             out = varint_put(out, zigzag((int64_t)point->tid - point[-1].tid));
@@ -71,6 +57,18 @@ uint8_t *timeline_put_body(const struct timeline *timeline, uint8_t *restrict ou
             out = put_deltas(out, row, mark == OS_STORED ? columns : counters);
     }
     return out;
+}
+
+uint8_t *timeline_put_body(const struct timeline *timeline, uint8_t *restrict out)
+{
+    const size_t counters = timeline->catalog->counter_count;
+    const struct point *first = timeline->points;
+    const bool is_arrival = first->kind == KIND_ARRIVED;
+    out = varint_put(out, (uint64_t)timeline->count << 1 | is_arrival);
+    out = varint_put(out, (uint64_t)first->probe << MARK_BITS);
+    out = put_payload(out, first, kinds[is_arrival ? KIND_BEGIN_AT : first->kind].words);
+    /* The constant makes a shorter loop of the usual case. */
+    return counters ? put_segments(timeline, counters, out) : put_segments(timeline, 0, out);
 }
 
 struct cursor {

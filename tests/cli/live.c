@@ -114,6 +114,22 @@ Test(live, a_snapshot_survives_the_death_of_the_recorder)
     assert_contains(out, "is not being recorded");
 }
 
+Test(live, a_condition_on_os_events_warns_when_there_are_none)
+{
+    assert_contains(
+        sh_ok("nanolap record --no-os-events --keep 'blocked > 0' -- ./spikes 100 2>&1"),
+        "match nothing without OS events");
+}
+
+Test(live, a_snapshot_asked_of_the_recorder_names_its_command)
+{
+    sh_ok("set -e; trap 'touch stop' EXIT\n" UNTIL
+          "nanolap record --keep 'total > 1h' -o f.lap -- ./spikes 3000000 2000 & recorder=$!\n"
+          "until_true 'test -s f.lap'\n"
+          "pid=$(grep -Po 'as in -p \\K[0-9]+' <(nanolap snapshot -p $recorder 2>&1))\n"
+          "nanolap snapshot -p $pid; touch stop; wait $recorder; " KEPT);
+}
+
 Test(live, a_snapshot_needs_a_flight_recorder)
 {
     sh_ok(LIVE("nanolap record -p $pid -o f.lap & recorder=$!\n"
