@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/must.h"
 #include "cli/destination.h"
@@ -108,10 +109,14 @@ static int record_repeatedly(struct recording *recording, const struct arguments
     const size_t stem =
         length > suffix && strcmp(path + length - suffix, ".lap") == 0 ? length - suffix : length;
     int status = EXIT_DONE;
-    for (int run = 1; run <= count && !status && !recording->was_interrupted; run++) {
+    for (int run = 1; run <= count + 1 && !status && !recording->was_interrupted; run++) {
         char *numbered;
         MUST(asprintf(&numbered, "%.*s.%d.lap", (int)stem, path, run) >= 0);
-        status = record_once(recording, arguments, numbered);
+        if (run <= count)
+            status = record_once(recording, arguments, numbered);
+        else if (access(numbered, F_OK) == 0)
+            cli_say("warning: %s is left from an earlier recording, and a glob would take it too",
+                    numbered);
         free(numbered);
     }
     return status;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "trace/frame.h"
@@ -191,6 +192,13 @@ int trace_reader_finish(struct trace_reader *reader, struct error *error)
     return status;
 }
 
+/* A trace may be growing faster than it can be read, so what is there now is all that counts. */
+static size_t bytes_to_read(int file)
+{
+    struct stat about;
+    return fstat(file, &about) == 0 && S_ISREG(about.st_mode) ? (size_t)about.st_size : SIZE_MAX;
+}
+
 int trace_feed_file(struct trace_reader *reader, const char *path, struct error *error)
 {
     const bool standard = strcmp(path, "-") == 0;
@@ -198,7 +206,10 @@ int trace_feed_file(struct trace_reader *reader, const char *path, struct error 
     uint8_t *buffer = file < 0 ? NULL : malloc(READ_BYTES);
     int status = 0;
     ssize_t size = -1;
-    while (buffer && !status && (size = TEMP_FAILURE_RETRY(read(file, buffer, READ_BYTES))) > 0)
+    for (size_t left = buffer ? bytes_to_read(file) : 0;
+         buffer && !status &&
+         (size = TEMP_FAILURE_RETRY(read(file, buffer, MIN(left, READ_BYTES)))) > 0;
+         left -= (size_t)size)
         status = trace_feed(reader, buffer, (size_t)size, error);
     if (size < 0)
         status = error_set(error, errno, "%s", strerror(errno));

@@ -9,7 +9,8 @@
     "on() { nanolap probes \"${@:---pid=$pid}\" --json | sed '/\"enabled\": true/!d' |"           \
     "  sed 's/.*\"name\": \"\\([a-z_]*\\)\".*/\\1/' | xargs; }\n"                                 \
     "until_true() { for _ in $(seq 2000); do eval \"$1\" && return; sleep 0.01; done; false; }\n" \
-    "has_events() { nanolap report --json $1 2>/dev/null | grep -q '\"transactions\": *[1-9]'; "  \
+    "has_events() { nanolap report --json $1 2>/dev/null | grep >/dev/null '\"transactions\": "   \
+    "*[1-9]'; "                                                                                   \
     "}\n"
 #define WITH_SERVICE(start, script) PRELUDE start " & pid=$!\n" script "\ntouch stop; wait $pid"
 #define LIVE(script) WITH_SERVICE("nanolap run -- ./service", script)

@@ -40,7 +40,7 @@ static void *serve(void *pause)
             went_wrong = 1;
         if (plugin_work)
             plugin_work();
-        if (pause || number % 64 == 0)
+        if (pause || number % 16 == 0)
             usleep(pause ? 200 : 1);
     }
     return NULL;
