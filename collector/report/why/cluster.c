@@ -79,7 +79,8 @@ static int by_trace_and_start(const void *left, const void *right)
 /* The part of all transactions that started before `ns`. */
 static double usual_before(const struct sample *usual, double ns)
 {
-    return (double)ARRAY_SEEK(usual->marks, start_ns, ns) / (double)usual->marks.count;
+    const size_t earlier = ARRAY_SEEK(usual->marks, start_ns, ns);
+    return (double)earlier / (double)usual->marks.count;
 }
 
 /* The stretch of time that holds `span` of the marks and the fewest transactions. */
