@@ -192,7 +192,7 @@ static void release_of_thread(struct history *history, const struct record *reco
             thread_write(history, thread, record);
     } else if (record->type == RECORD_THREAD_END) {
         if (thread->generation)
-            thread_write(history, thread, record);
+            store_put(history->store, record);
         map_remove(&history->threads, (uint64_t)thread->serial);
         free(thread);
     } else if (record->type == RECORD_OS) {
@@ -324,14 +324,15 @@ void release_pass(struct history *history, const struct held_pass *pass, struct 
         : pass->has_match || (window && window->from <= span.to)     ? COVERS_PART
                                                                      : COVERS_NONE;
     const uint8_t *at = pass->bytes, *end = at + pass->record_bytes;
-    if (coverage == COVERS_NONE) {
+    if (coverage == COVERS_NONE)
         history->skipped_ticks = pass->to_ticks;
-    } else {
+    else
         announce_windows(history, span);
-        release_timelines(history, end, end + pass->timeline_bytes);
-    }
     for (struct record record; at < end && (at = record_decode(at, end, &record));)
         release_record(history, &record, coverage);
+    /* Last, so that they are what remains of a pass that is larger than the bound on the file. */
+    if (coverage != COVERS_NONE)
+        release_timelines(history, end, end + pass->timeline_bytes);
     history->owes_watermark = history->has_written;
     history->has_written = false;
 }

@@ -92,7 +92,7 @@ void direct_settle(struct engine *engine)
 static inline void hold(struct engine *engine, const struct stretch *stretch, int64_t before)
 {
     struct held *held = &engine->held;
-    if (engine->columns)
+    if (stretch->readings)
         memcpy(held->readings.items + held->points.count * engine->columns, stretch->readings,
                (size_t)stretch->count * engine->columns * sizeof(int64_t));
     struct point *out = held->points.items + held->points.count;

@@ -314,3 +314,14 @@ Test(flight, why_does_not_deny_a_tail_that_was_not_kept)
     assert_contains(sh_ok("nanolap why --json flight.lap"), "not_kept");
     assert_contains(sh_ok("nanolap why flight.lap"), "the slowest took 500 us");
 }
+
+Test(flight, a_pass_larger_than_the_bound_leaves_its_timelines)
+{
+    struct script *script = script_open("full.lap");
+    for (long i = 1; i <= 8000; i++)
+        script_add(script, "%ld %ld begin a; %ld %ld end b", i, i * 10, i, i * 10 + 5);
+    script_add(script, "watermark %d", STEP_NS);
+    script_close(script);
+    cr_assert(fly((struct flight_options){.max_bytes = FLIGHT_BYTES_MIN}, NULL).has_dropped);
+    cr_assert_str_eq(sh_ok("nanolap txns --json flight.lap | tail -1 | jq .start_ns"), "80000\n");
+}
