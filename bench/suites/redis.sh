@@ -29,7 +29,8 @@ loops() { load why -c 1 -n 20000 -t get; cli why -r 300 eval 'for i = 1, 50000 d
 neighbour() {
     taskset -c $server_cpu timeout 60 sh -c 'while :; do :; done' &
     local busy=$!
-    load why -c 1 -n 20000 eval 'for i = 1, 5000 do end' 0
+    # The scheduler favours a server that wants less than half the core, so this one wants more.
+    load why -c 1 -n 5000 eval 'for i = 1, 40000 do end' 0
     kill $busy
 }
 saves() {

@@ -16,7 +16,7 @@ const struct option_spec recording_options[] = {
     {"duration", 'd', "DURATION", "stop recording after this long, such as 500ms or 10s"},
     {"meta", 0, "KEY=VALUE", "label the trace, for --by meta.KEY"},
     {"no-os-events", 0, NULL, "leave out the threads' switches and page faults"},
-    {"fence", 0, NULL, "serialise each clock read: exact order, at about twice the cost"},
+    {"fence", 0, NULL, "serialise each clock read: exact order, at over three times the cost"},
     {"clock", 0, "cpu|kernel", "read this clock (default: the CPU's, if the kernel trusts it)"},
     {"buffer", 0, "SIZE", "memory for the rings (default 64M)"},
     {"collector-cpu", 0, "N", "pin the collector thread to this CPU"},

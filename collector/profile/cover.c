@@ -87,28 +87,43 @@ static struct set *find_conflicts(const struct profile *profile,
     return conflicts;
 }
 
-static int by_cost(const void *left, const void *right)
+static bool comes_before(const struct choice *a, const struct choice *b)
 {
-    const struct choice *a = left, *b = right;
     if (a->cost != b->cost)
-        return a->cost < b->cost ? -1 : 1;
+        return a->cost < b->cost;
     if (a->coverage != b->coverage)
-        return a->coverage > b->coverage ? -1 : 1;
-    return a->number != b->number ? (a->number > b->number) - (a->number < b->number)
-                                  : (a->other > b->other) - (a->other < b->other);
+        return a->coverage > b->coverage;
+    return a->number != b->number ? a->number < b->number : a->other < b->other;
 }
 
-/* Drops the choices that others beat, and those that cost more than one that is enough. */
-static void front_settle(struct solver *solver, front *choices)
+/* Merges in each of `others` joined to `with`. It drops the choices that others beat, and those
+ * that cost more than one that is enough. */
+static void front_merge(const struct solver *solver, front *into, const front *others,
+                        const struct choice *with)
 {
-    struct choice *items = choices->items;
-    solver->work += choices->count;
-    qsort(items, choices->count, sizeof(*items), by_cost);
-    size_t kept = 1;
-    for (size_t at = 1; at < choices->count && items[kept - 1].coverage < solver->target; at++)
-        if (items[at].coverage > items[kept - 1].coverage)
-            items[kept++] = items[at];
-    choices->count = kept;
+    front merged = {0};
+    MUST(ARRAY_RESERVE(merged, into->count + others->count));
+    double best = -1;
+    for (size_t old = 0, fresh = 0; (old < into->count || fresh < others->count) &&
+                                    (!merged.count || best < solver->target);) {
+        const struct choice *other = &others->items[MIN(fresh, others->count - 1)];
+        const struct choice joined = {with->coverage + other->coverage, with->cost + other->cost,
+                                      with->number, other->number};
+        const bool is_new = old == into->count ||
+                            (fresh < others->count && comes_before(&joined, &into->items[old]));
+        const struct choice next = is_new ? joined : into->items[old++];
+        fresh += is_new;
+        if (next.coverage > best) {
+            merged.items[merged.count++] = next;
+            best = next.coverage;
+        }
+    }
+    free(into->items);
+    *into = merged;
+}
+
+static void number_unions(struct solver *solver, front *choices)
+{
     ARRAY_EACH (choice, *choices) {
         if (choice->other) {
             MUST(ARRAY_PUSH(solver->unions, (uint64_t)choice->number << 32 | choice->other));
@@ -134,12 +149,11 @@ static void add_product(struct solver *solver, front *into, front *left, front *
         front_thin(left->count > right->count ? left : right);
         solver->exact = false;
     }
-    into->capacity = into->count + left->count * right->count;
-    into->items = MUST(reallocarray(into->items, into->capacity + 1, sizeof(struct choice)));
-    ARRAY_EACH (a, *left)
-        ARRAY_EACH (b, *right)
-            into->items[into->count++] =
-                (struct choice){a->coverage + b->coverage, a->cost + b->cost, a->number, b->number};
+    solver->work += into->count + left->count * right->count;
+    const front *few = left->count < right->count ? left : right;
+    ARRAY_EACH (choice, *few)
+        front_merge(solver, into, few == left ? right : left, choice);
+    number_unions(solver, into);
 }
 
 /* Removes from `rest` the part that conflicts tie to `first`, and returns it. */
@@ -191,7 +205,6 @@ static front solve_part(struct solver *solver, struct set part)
     struct choice alone = {own->coverage, own->cost, pivot + 1, 0};
     add_product(solver, &choices, &(front){&alone, 1, 1}, &with);
     free(with.items);
-    front_settle(solver, &choices);
     return choices;
 }
 
@@ -202,7 +215,6 @@ static front solve(struct solver *solver, struct set rest)
         front before = choices, part = solve_part(solver, take_part(solver, &rest, first));
         choices = (front){0};
         add_product(solver, &choices, &part, &before);
-        front_settle(solver, &choices);
         free(before.items);
         free(part.items);
     }

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "runtime/macros.h"
 
@@ -16,6 +17,8 @@ void entry_slow(void);
 long entry_call(long a, long b, long c, long d, void (*function)(void));
 /* Whether the CPU has XSAVE, or SVE. Set before any probe is on. */
 extern bool entry_has_wide_state;
+/* The vDSO's clock_gettime(), which needs no entry_call() on x86-64; else NULL. */
+extern int (*_Atomic entry_clock)(clockid_t clock, struct timespec *now);
 long entry_kernel(long a, long b, long c, long number);
 
 #pragma GCC visibility pop

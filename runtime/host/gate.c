@@ -9,6 +9,7 @@
 
 struct gate gate;
 bool entry_has_wide_state;
+int (*_Atomic entry_clock)(clockid_t clock, struct timespec *now);
 
 /* In a child, until it has identified itself, its parent's. */
 static pid_t own_pid;

@@ -38,10 +38,17 @@ static int64_t kernel_ticks(void)
     return clock_ns(CLOCK_MONOTONIC_RAW);
 }
 
+static NO_INLINE int64_t vdso_ticks(void)
+{
+    struct timespec now;
+    entry_clock(CLOCK_MONOTONIC_RAW, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
 ALWAYS_INLINE int64_t ticks_now(const struct pool *pool, bool fenced)
 {
     if (UNLIKELY(pool->settings.clock == CLOCK_SOURCE_KERNEL))
-        return ENTRY_CALL(kernel_ticks, 0);
+        return entry_clock ? vdso_ticks() : ENTRY_CALL(kernel_ticks, 0);
     return fenced ? clock_cpu_fenced() : clock_cpu();
 }
 

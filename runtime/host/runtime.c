@@ -63,19 +63,32 @@ static bool has_wide_state(void)
 #endif
 }
 
-/* A plugin may be linked with libnanolap.a, and our thread and patches must not outlive the code.
- */
 #pragma weak dladdr
 #pragma weak dlsym
-static void stay_loaded(void)
+/* Keeps a module that is loaded from ever being unloaded. NULL in a static host. */
+static void *module_keep(const char *name)
 {
-    Dl_info module;
-    if (!dlsym || !dladdr || !dladdr(&open_status, &module))
-        return;
+    if (!dlsym)
+        return NULL;
     /* To name it outright would make the linker warn in every static host. */
     __typeof__(dlopen) *reopen = (__typeof__(reopen))dlsym(RTLD_DEFAULT, "dlopen");
-    if (!reopen || !reopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+    void *module = reopen ? reopen(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) : NULL;
+    if (!module)
         dlerror();
+    return module;
+}
+
+static void ask_loader(void)
+{
+    /* A plugin may be linked with libnanolap.a, and our thread and patches must not outlive it. */
+    Dl_info module;
+    if (dladdr && dladdr(&open_status, &module))
+        module_keep(module.dli_fname);
+#ifdef __x86_64__
+    void *vdso = getauxval(AT_SYSINFO_EHDR) ? module_keep("linux-vdso.so.1") : NULL;
+    if (vdso)
+        entry_clock = (int (*)(clockid_t, struct timespec *))dlsym(vdso, "__vdso_clock_gettime");
+#endif
 }
 
 static void open_once(void)
@@ -100,7 +113,7 @@ static int runtime_open(void)
     /* Not inside the above: it runs our module's constructors if they are due, and they come here.
      */
     if (open_status == 0 && !atomic_exchange(&is_pinned, true))
-        stay_loaded();
+        ask_loader();
     return open_status;
 }
 

@@ -128,7 +128,7 @@ static void add_os(struct script *script, struct record record, int64_t ticks, c
     static const char *const names[] = {"watched", "unwatched", "preempted",
                                         "blocked", "running",   "fault"};
     struct os_event event = {ticks, 0, words[1] ? number_in(words[1]) : 0};
-    while (strcmp(names[event.kind], words[0]) != 0)
+    while (!words[0] || strcmp(names[event.kind], words[0]) != 0)
         if (++event.kind == OS_KIND_COUNT)
             cr_assert_fail("no OS event %s", words[0]);
     uint8_t bytes[OS_EVENT_BYTES_MAX];
