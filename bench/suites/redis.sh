@@ -23,14 +23,15 @@ counts() {
     done
 }
 
-# These disturb a server that is answering one client.
+# These disturb a server that is under light load.
 sleeps() { load why -c 1 -n 20000 -t get; cli why -r 300 debug sleep 0.001; }
 loops() { load why -c 1 -n 20000 -t get; cli why -r 300 eval 'for i = 1, 50000 do end' 0; }
 neighbour() {
     taskset -c $server_cpu timeout 60 sh -c 'while :; do :; done' &
     local busy=$!
-    # The scheduler favours a server that wants less than half the core, so this one wants more.
-    load why -c 1 -n 5000 eval 'for i = 1, 40000 do end' 0
+    # A server that sleeps between requests is delayed as it wakes, outside any transaction. With
+    # two clients it never sleeps.
+    load why -c 2 -n 5000 eval 'for i = 1, 40000 do end' 0
     kill $busy
 }
 saves() {

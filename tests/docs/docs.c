@@ -15,8 +15,7 @@ Test(docs, the_examples_run)
 
 Test(docs, links_resolve_and_every_page_is_listed)
 {
-    cr_assert_str_eq(sh_ok(IN_SOURCE "tests/docs/check-links | sed '/no file .*performance.md/d'"),
-                     "");
+    cr_assert_str_eq(sh_ok(IN_SOURCE "tests/docs/check-links"), "");
 }
 
 Test(docs, commands_and_options_exist)
