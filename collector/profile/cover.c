@@ -101,8 +101,8 @@ static bool comes_before(const struct choice *a, const struct choice *b)
 static void front_merge(const struct solver *solver, front *into, const front *others,
                         const struct choice *with)
 {
-    front merged = {0};
-    MUST(ARRAY_RESERVE(merged, into->count + others->count));
+    const size_t most = into->count + others->count;
+    front merged = {MUST(reallocarray(NULL, most + 1, sizeof(struct choice))), 0, most};
     double best = -1;
     for (size_t old = 0, fresh = 0; (old < into->count || fresh < others->count) &&
                                     (!merged.count || best < solver->target);) {
@@ -213,7 +213,7 @@ static front solve(struct solver *solver, struct set rest)
     front choices = {NEW_ARRAY(struct choice, 1), 1, 1};
     for (uint32_t first; (first = set_next(&rest, 0)) < COVER_CANDIDATES_MAX;) {
         front before = choices, part = solve_part(solver, take_part(solver, &rest, first));
-        choices = (front){0};
+        choices = (front){NEW_ARRAY(struct choice, 0), 0, 0};
         add_product(solver, &choices, &part, &before);
         free(before.items);
         free(part.items);

@@ -1,6 +1,7 @@
 /* A PMU for x86 machines that have none, to be preloaded. It stands in for the kernel's side of
  * hardware events, and answers the trap of each real rdpmc. Like the hardware, it kills a program
  * that reads a counter which is closed. */
+#ifdef __x86_64__
 #include "fake_pmu.h"
 
 #include <dlfcn.h>
@@ -183,3 +184,4 @@ __attribute__((constructor)) static void install(void)
     sigaction(SIGSEGV, &action, NULL);
     pthread_atfork(NULL, NULL, forked);
 }
+#endif
