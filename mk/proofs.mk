@@ -22,7 +22,7 @@ THREADS_BUILD = $(abspath $(BUILD))/tsan
 # forked child cannot start threads.
 THREADS_FILTER ?= @(session|control)/!(*_under_record_too|exit_ends_the_trace|children_reach_*)
 THREADS_OPTIONS = log_path=$(THREADS_BUILD)/race die_after_fork=0 report_thread_leaks=0 \
-	atexit_sleep_ms=0 suppressions=$(CURDIR)/tests/model/races.txt
+	exitcode=0 atexit_sleep_ms=0 suppressions=$(CURDIR)/tests/model/races.txt
 test-threads: $(BUILD)/tests
 	@$(MAKE) all BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g'
 	@printf '#!/bin/sh\nexec %s -g -fsanitize=thread "$$@"\n' "$$(command -v $(CC))" >$(THREADS_BUILD)/cc
@@ -30,5 +30,5 @@ test-threads: $(BUILD)/tests
 	$(TEST_ENV) NANOLAP_BUILD=$(THREADS_BUILD) NANOLAP_SANITIZE=thread \
 		TSAN_OPTIONS="$(THREADS_OPTIONS)" \
 		$(BUILD)/tests --filter '$(THREADS_FILTER)' $(TEST_FLAGS)
-	@! grep -s '' $(THREADS_BUILD)/race.* -h | grep .
+	@cat $(THREADS_BUILD)/race.* 2>/dev/null | awk -f tests/model/races.awk
 HEAVY_SUITES += test-threads

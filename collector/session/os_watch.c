@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "metrics/plan.h"
+#include "runtime/unchecked.h"
 #include "session/collector.h"
 #include "session/os_ring.h"
 
@@ -108,6 +109,7 @@ static bool watch_children(struct os_watch *watch)
 
 static void *open_first(void *context)
 {
+    THREAD_UNCHECKED;
     struct os_watch *watch = context;
     watch->first_status = os_ring_open_thread(&watch->first_ring, 0, 1);
     watch->is_ready = true;

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "runtime/pool_list.h"
+#include "runtime/unchecked.h"
 #include "session/collector.h"
 #include "session/counters.h"
 #include "session/facts.h"
@@ -112,6 +113,7 @@ static void make_pass(struct session *session, bool must_flush, bool is_last, in
 
 static void *collect(void *context)
 {
+    THREAD_UNCHECKED;
     struct session *session = context;
     struct collector *collector = &session->collector;
     prctl(PR_SET_NAME, "nanolap-collect");

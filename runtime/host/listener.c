@@ -14,6 +14,7 @@
 #include "runtime/host/requests.h"
 #include "runtime/host/switchboard.h"
 #include "runtime/system.h"
+#include "runtime/unchecked.h"
 
 enum {
     CLIENTS_MAX = 32,
@@ -65,6 +66,7 @@ static int tend_pool(const struct pool **known, uint32_t *warm_step)
 
 static void *serve(void *unused)
 {
+    THREAD_UNCHECKED;
     prctl(PR_SET_NAME, "nanolap");
     struct pollfd watched[DOOR_COUNT + CLIENTS_MAX], *const clients = watched + DOOR_COUNT;
     for (size_t i = 0; i < DOOR_COUNT + CLIENTS_MAX; i++)

@@ -1,4 +1,5 @@
 /* nanolap_session.h. Most of the assertions are in the programs. */
+#include "tests/support/host.h"
 #include "tests/support/linked.h"
 
 static const char *run(const char *program, const char *name)
@@ -117,4 +118,14 @@ Test(session, the_library_shows_only_its_own_names_and_needs_only_libc)
     cr_assert_str_eq(sh_ok("readelf -d \"$NANOLAP_BUILD/libnanolap.so\" | "
                            "awk '/NEEDED/ && !/libc\\.so|libm\\.so|ld-linux/'"),
                      "");
+}
+
+Test(session, a_host_built_with_tsan_is_told_of_no_race)
+{
+    need_plain_build();
+    build_program("session_files", "-g -fsanitize=thread -pthread -L $NANOLAP_BUILD "
+                                   "-Wl,-rpath,$NANOLAP_BUILD,--no-as-needed -lnanolap");
+    need_ability("./session_files only_start");
+    sh_ok("./session_files");
+    assert_whole_trace("nanolap.lap", 200);
 }

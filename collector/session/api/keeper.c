@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "runtime/unchecked.h"
 #include "session/session.h"
 
 #define EXIT_WAIT_NS INT64_C(5000000000)
@@ -26,6 +27,7 @@ static _Atomic bool is_exit_due;
 
 static void *keep(void *context)
 {
+    THREAD_UNCHECKED;
     const struct keeper_duties *duties = context;
     prctl(PR_SET_NAME, "nanolap-files");
     system_own_descriptors(); /* without, each write is checked: see sink.c */
