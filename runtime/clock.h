@@ -34,11 +34,21 @@ static inline int64_t clock_cpu(void)
 #endif
 }
 
+static inline int64_t timespec_ns(struct timespec time)
+{
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
+static inline struct timespec timespec_of(int64_t ns)
+{
+    return (struct timespec){ns / 1000000000, ns % 1000000000};
+}
+
 static inline int64_t clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
     clock_gettime(clock, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    return timespec_ns(now);
 }
 
 static inline int64_t clock_read(enum clock_source source)

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "runtime/clock.h"
 #include "runtime/counter.h"
 #include "runtime/macros.h"
 
@@ -27,7 +28,7 @@ ALWAYS_INLINE void counter_read_kernel(const struct counter_setup *setup, kernel
         struct timespec time;
         const bool failed = call(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, (long)&time, 0);
         EACH_COLUMN (column, setup->clock_mask)
-            readings[column] = failed ? COUNTER_NONE : time.tv_sec * 1000000000 + time.tv_nsec;
+            readings[column] = failed ? COUNTER_NONE : timespec_ns(time);
     }
     if (setup->usage_mask) {
         struct rusage usage;

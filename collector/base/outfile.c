@@ -54,6 +54,13 @@ static char *link_target(const char *path)
     return place;
 }
 
+bool outfile_would_replace(const char *path, const char *other)
+{
+    struct stat a, b;
+    return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 int outfile_open(struct outfile *file, const char *path, struct error *error)
 {
     struct stat old;

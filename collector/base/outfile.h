@@ -2,6 +2,7 @@
  * PATH.PID.part, and renamed. "-" is standard output; pipes and devices are written directly. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "base/error.h"
@@ -11,6 +12,9 @@ struct outfile {
     char *path;
     char *part; /* the file being written; NULL when writing directly */
 };
+
+/* True if writing `path` would replace `other`, by whatever name. `other` may be NULL. */
+bool outfile_would_replace(const char *path, const char *other);
 
 int outfile_open(struct outfile *file, const char *path, struct error *error);
 /* Puts the file in its place while it is still being written. */

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/must.h"
+#include "base/outfile.h"
 #include "cli/input.h"
 #include "formats/background.h"
 #include "formats/cost.h"
@@ -131,10 +131,8 @@ static void on_stop(sighandler_t handler)
 
 static int export_to(struct job *job, const char *path)
 {
-    struct stat output, input;
-    for (size_t i = 0; i < job->input_count && stat(path, &output) == 0; i++)
-        if (stat(job->inputs[i].path, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
+    for (size_t i = 0; i < job->input_count; i++)
+        if (outfile_would_replace(path, job->inputs[i].path))
             return error_set(&job->error, EINVAL, "%s is an input; write to another file", path);
     if (job->format->binary && strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
         return error_set(&job->error, EINVAL, "%s is not text: give -o FILE", job->format->name);

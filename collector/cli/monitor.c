@@ -24,12 +24,11 @@ static int monitor_take(void *context, const struct timeline *timeline, uint32_t
 /* True if the file is the trace, or holds something other than earlier metrics. */
 static bool is_taken(const char *path, const char *trace_path)
 {
-    struct stat file, trace;
+    struct stat file;
     char start[2] = "";
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
-    if (trace_path && stat(trace_path, &trace) == 0 && trace.st_ino == file.st_ino &&
-        trace.st_dev == file.st_dev)
+    if (outfile_would_replace(path, trace_path))
         return true;
     system_read(start, sizeof(start), "%s", path);
     return *start && *start != '#';

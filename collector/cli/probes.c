@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/outfile.h"
 #include "cli/remote.h"
 #include "formats/elf_probes.h"
 #include "formats/probe_baseline.h"
@@ -97,17 +98,10 @@ static int list_check(const struct arguments *arguments, const struct probe_list
     return status;
 }
 
-static bool is_same_file(const char *path, const char *other)
-{
-    struct stat a, b;
-    return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
 static int list_save(const struct probe_list *list, const char *path, const char *source)
 {
     struct error error;
-    if (is_same_file(path, source))
+    if (outfile_would_replace(path, source))
         return cli_fail("--save would overwrite %s itself; name a file such as probes.json",
                         source);
     if (!list->probes.count)

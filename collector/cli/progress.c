@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "report/term.h"
+#include "runtime/clock.h"
 
 enum { FIRST_DRAW_MS = 300, REDRAW_MS = 100, BAR_COLUMNS = 30, PATH_COLUMNS = 30 };
 
@@ -21,9 +21,7 @@ static struct progress {
 
 static int64_t now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return clock_ns(CLOCK_MONOTONIC_COARSE) / 1000000;
 }
 
 static int progress_observe(void *context, const struct record *record)

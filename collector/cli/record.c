@@ -102,24 +102,32 @@ static int record_once(struct recording *recording, const struct arguments *argu
     return child_status;
 }
 
-static int record_repeatedly(struct recording *recording, const struct arguments *arguments,
-                             const char *path, int64_t count)
+static char *numbered_path(const char *path, int64_t run)
 {
     const size_t length = strlen(path), suffix = strlen(".lap");
     const size_t stem =
         length > suffix && strcmp(path + length - suffix, ".lap") == 0 ? length - suffix : length;
-    int status = EXIT_DONE;
-    for (int run = 1; run <= count + 1 && !status && !recording->was_interrupted; run++) {
-        char *numbered;
-        MUST(asprintf(&numbered, "%.*s.%d.lap", (int)stem, path, run) >= 0);
-        if (run <= count)
-            status = record_once(recording, arguments, numbered);
-        else if (access(numbered, F_OK) == 0)
-            cli_say("warning: %s is left from an earlier recording, and a glob would take it too",
-                    numbered);
+    char *numbered;
+    MUST(asprintf(&numbered, "%.*s.%d.lap", (int)stem, path, (int)run) >= 0);
+    return numbered;
+}
+
+static int record_repeatedly(struct recording *recording, const struct arguments *arguments,
+                             const char *path, int64_t count)
+{
+    for (int64_t run = 1; run <= count; run++) {
+        char *numbered = numbered_path(path, run);
+        const int status = record_once(recording, arguments, numbered);
         free(numbered);
+        if (status || recording->was_interrupted)
+            return status;
     }
-    return status;
+    char *next = numbered_path(path, count + 1);
+    if (access(next, F_OK) == 0)
+        cli_say("warning: %s is left from an earlier recording, and a glob would take it too",
+                next);
+    free(next);
+    return EXIT_DONE;
 }
 
 static int check_options(const struct arguments *arguments, const struct recording *recording,

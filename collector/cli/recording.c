@@ -202,8 +202,8 @@ static bool reap(struct recording *recording)
 static bool await_signal(struct recording *recording, int64_t ns)
 {
     siginfo_t info;
-    const int number = sigtimedwait(&recording->signals, &info,
-                                    &(struct timespec){ns / 1000000000, ns % 1000000000});
+    const struct timespec patience = timespec_of(ns);
+    const int number = sigtimedwait(&recording->signals, &info, &patience);
     if (number < 0 || number == SIGCHLD)
         return false;
     if (recording->child && info.si_code != SI_KERNEL && info.si_pid != recording->child)

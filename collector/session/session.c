@@ -80,9 +80,8 @@ static void wait_for_work(struct session *session)
         pthread_mutex_lock(&session->lock);
         if (pass_is_due(session))
             return;
-        const int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + POLL_NS;
-        pthread_cond_clockwait(&session->asked, &session->lock, CLOCK_MONOTONIC,
-                               &(struct timespec){until_ns / 1000000000, until_ns % 1000000000});
+        const struct timespec until = timespec_of(clock_ns(CLOCK_MONOTONIC) + POLL_NS);
+        pthread_cond_clockwait(&session->asked, &session->lock, CLOCK_MONOTONIC, &until);
     }
 }
 

@@ -42,7 +42,7 @@ static NO_INLINE int64_t vdso_ticks(void)
 {
     struct timespec now;
     entry_clock(CLOCK_MONOTONIC_RAW, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    return timespec_ns(now);
 }
 
 ALWAYS_INLINE int64_t ticks_now(const struct pool *pool, bool fenced)

@@ -138,8 +138,7 @@ int courier_start(const struct nanolap_options *options, int cpu, struct error *
 
 static struct timespec next_look(clockid_t clock)
 {
-    const int64_t ns = clock_ns(clock) + MUTE_LOOK_NS;
-    return (struct timespec){ns / 1000000000, ns % 1000000000};
+    return timespec_of(clock_ns(clock) + MUTE_LOOK_NS);
 }
 
 static void wait_unless_muted(void)

@@ -47,8 +47,8 @@ static void *keep(void *context)
         }
         if (clock_ns(CLOCK_MONOTONIC) >= until_ns)
             until_ns = duties->tend() + clock_ns(CLOCK_MONOTONIC);
-        sem_clockwait(&asked, CLOCK_MONOTONIC,
-                      &(struct timespec){until_ns / 1000000000, until_ns % 1000000000});
+        const struct timespec until = timespec_of(until_ns);
+        sem_clockwait(&asked, CLOCK_MONOTONIC, &until);
     }
 }
 
